@@ -1,0 +1,1 @@
+"""The black-box audit of a released model."""

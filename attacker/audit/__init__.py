@@ -1,0 +1,1 @@
+"""An experiment: settings, stages, run folder, answer key and statistics."""

@@ -1,0 +1,1 @@
+"""Sources of shadow models. None of them sees the answer key."""

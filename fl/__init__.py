@@ -1,0 +1,1 @@
+"""The federation. It knows nothing of attacks."""

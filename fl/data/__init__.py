@@ -1,0 +1,1 @@
+"""Data sources, the split into clients, and the coin."""

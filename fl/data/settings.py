@@ -1,0 +1,36 @@
+"""Which records there are, and how they are split."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from fl.section import Section
+
+BUILT_IN = ("digits", "cifar10", "cifar100", "mnist", "fashion-mnist", "svhn")
+
+
+class WrongLabels(Section):
+    """Gives one client wrong labels, before the coin, to show what an exposed client looks like."""
+
+    client: str
+    fraction: float = Field(gt=0, le=1)
+
+
+class DataSettings(Section):
+    source: str = "digits"
+    limit: int | None = Field(None, ge=2)
+    candidates: int | None = Field(None, ge=2)
+    clients: int = Field(10, ge=1, le=10_000)
+    partition: Literal["iid", "dirichlet", "natural"] = "iid"
+    concentration: float = Field(0.5, gt=0)
+    member_fraction: float = Field(0.5, gt=0, lt=1)
+    wrong_labels: WrongLabels | None = None
+    image_size: int | None = Field(None, ge=1, le=1024)
+    label_column: str = "label"
+    client_column: str = "client"
+
+    @field_validator("source")
+    @classmethod
+    def _absolute_unless_built_in(cls, source: str) -> str:
+        return source if source in BUILT_IN else str(Path(source).expanduser().resolve())

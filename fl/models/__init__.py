@@ -1,0 +1,1 @@
+"""Networks, each as stem, stages and head."""

@@ -1,0 +1,18 @@
+"""Which network is trained."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from fl.section import AbsolutePath, Reference, Section
+
+
+class ModelSettings(Section):
+    name: Reference = "resnet18"
+    width: int | None = Field(None, ge=1, le=4096)  # of the first stage; None is the network's usual one
+    stem: Literal["cifar", "imagenet"] = "cifar"
+    norm: Literal["batch", "group"] | None = None  # None: group under differential privacy, else batch
+    weights: AbsolutePath | None = None  # starting weights
+    # Images reach a model in [0, 1], less input_mean, over input_std: one value, or one per channel.
+    input_mean: tuple[float, ...] = (0.0,)
+    input_std: tuple[float, ...] = (1.0,)

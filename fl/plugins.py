@@ -1,0 +1,95 @@
+"""A user's own code, named as `file.py:name` or `package.module:name`."""
+
+import ast
+import hashlib
+import importlib
+import importlib.util
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from fl.errors import InputError
+
+
+def is_reference(name: str) -> bool:
+    return ":" in name
+
+
+def load(reference: str) -> Any:
+    """The object that `reference` names. A file may import its neighbours."""
+    location, _, name = reference.rpartition(":")
+    if not location:
+        raise InputError(f"'{reference}' must be written as file.py:name or package.module:name.")
+    if location.endswith(".py") and not Path(location).is_file():
+        raise InputError(f"'{reference}': there is no file {location}.")
+    try:
+        module = _import(location)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"'{reference}' cannot be imported: {type(error).__name__}: {error}") from error
+    if not hasattr(module, name):
+        own = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
+        raise InputError(f"{location} has no '{name}'. It defines: {', '.join(own) or 'nothing'}.")
+    return getattr(module, name)
+
+
+def _import(location: str) -> ModuleType:
+    if not location.endswith(".py"):
+        return importlib.import_module(location)
+    path = Path(location).resolve()
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    # Named by content: an edited file is read anew, and a file called `random.py` hides nothing.
+    name = f"fedprobe_plugin_{fingerprint(location + ':')}"
+    if name not in sys.modules:
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(path)
+        try:
+            exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def source_files(reference: str) -> list[Path]:
+    """The file behind `reference`, then every file of its own folder tree that it imports, however deep."""
+    location = reference.rpartition(":")[0]
+    if location.endswith(".py"):
+        first = Path(location).resolve()
+        root = first.parent
+    else:
+        first = Path(str(importlib.import_module(location).__file__))
+        root = first.parents[location.count(".") + (first.name == "__init__.py")]
+    files = [first]
+    for file in files:
+        for stem in _imported_paths(file, root):
+            for found in (stem.with_name(f"{stem.name}.py"), stem / "__init__.py"):
+                # Beside an installed package lies every other one; those are not the plug-in's source.
+                foreign = root.name == "site-packages" and stem.parts[len(root.parts)] != location.split(".")[0]
+                if found.is_file() and found not in files and not foreign:
+                    files.append(found)
+    return files
+
+
+def _imported_paths(file: Path, root: Path) -> list[Path]:
+    paths = []
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            base, names = root, [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            base = file.parents[node.level - 1] if node.level else root
+            names = [".".join(filter(None, (node.module, alias.name))) for alias in node.names]
+        else:
+            continue
+        for parts in (name.split(".") for name in names):
+            paths += [base.joinpath(*parts[: end + 1]) for end in range(len(parts))]
+    return paths
+
+
+def fingerprint(reference: str) -> str:
+    """Changes whenever the source behind `reference` does."""
+    digest = hashlib.sha256()
+    for file in source_files(reference):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""The one training step, which clients, shadows and pools share."""

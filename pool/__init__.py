@@ -1,0 +1,1 @@
+"""SHAPOOL: many shadow models from one mixture of experts."""
