@@ -1,0 +1,1 @@
+"""A model trained elsewhere: its records, its outputs, and what stands in for the coin."""
