@@ -1,0 +1,1 @@
+"""Figures and their intervals, from scores and the answer key."""
