@@ -20,6 +20,7 @@ class Dataset:
     client_names: tuple[str, ...] = ()
     record_names: tuple[str, ...] | None = None  # file names, for image folders
     public: bool = False  # a built-in benchmark, whose images a report may show
+    notes: tuple[str, ...] = ()  # sentences for the report on how the source was read, such as a resizing
 
     def __len__(self) -> int:
         return len(self.labels)

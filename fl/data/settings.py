@@ -27,10 +27,19 @@ class DataSettings(Section):
     member_fraction: float = Field(0.5, gt=0, lt=1)
     wrong_labels: WrongLabels | None = None
     image_size: int | None = Field(None, ge=1, le=1024)
+    channels: Literal[1, 3] | None = None  # None: grey only if every image is
+    stream_above_mb: float = Field(1024, ge=0)  # larger images stay on disk
     label_column: str = "label"
     client_column: str = "client"
+    ignore_columns: tuple[str, ...] = ()
+    text_columns: tuple[str, ...] = ()  # categories, even where they look like numbers or dates
+    decimal: Literal[".", ","] | None = None  # None: as the table's numbers show
 
     @field_validator("source")
     @classmethod
     def _absolute_unless_built_in(cls, source: str) -> str:
-        return source if source in BUILT_IN else str(Path(source).expanduser().resolve())
+        name = source.lower().replace("-", "").replace("_", "")
+        spellings = {built_in.replace("-", ""): built_in for built_in in BUILT_IN}
+        if source in BUILT_IN or (name in spellings and not Path(source).exists()):
+            return spellings[name]
+        return str(Path(source).expanduser().resolve())
