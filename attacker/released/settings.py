@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from fl.section import AbsolutePath, Section
 
@@ -14,7 +14,8 @@ class ReleasedSettings(Section):
     members: AbsolutePath  # records that the model was trained on, in any form that data.source takes
     held_out: AbsolutePath  # records of the same clients that it never saw
     classes: tuple[str, ...] | None = None  # in the order of the model's outputs; None takes the data's own
-    outputs: Literal["probabilities", "logits"] | None = None  # None: told from the first answers
+    outputs: Literal["probabilities", "logits"] | None = None  # None: as the first answers show
+    batch_size: int = Field(256, ge=1)  # the most records that the model is asked about at once
 
     @field_validator("model")
     @classmethod
