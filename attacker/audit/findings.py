@@ -144,12 +144,16 @@ def _clients(evidence: Evidence, sample: Sample) -> tuple[ClientResult, ...]:
 
 def _client(evidence: Evidence, name: str, part: Sample, p_value: float | None) -> ClientResult:
     idle = name in evidence.idle_clients
-    scores = evidence.scores if part.comparable else {}
+    curves = (
+        {attack: part.curve(scores) for attack, scores in evidence.scores.items()} if part.comparable else {}
+    )
+    attacks = {attack: _result(curve) for attack, curve in curves.items()}
     return ClientResult(
         id=name,
         members=part.members,
         held_out=part.held_out,
-        attacks={attack: _result(part.curve(values)) for attack, values in scores.items()},
+        attacks=attacks,
+        stronger_attacks=_stronger_attacks(curves, attacks[evidence.headline]) if attacks else (),
         no_result="it never took part in a round" if idle else _why_no_result(part),
         idle=idle,
         model=_accuracy(part, evidence.correct) if len(part.rows) else None,

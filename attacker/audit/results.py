@@ -1,5 +1,6 @@
 """What an audit found. `Report` is report.json, and what the Python API returns."""
 
+from math import ceil
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
@@ -7,11 +8,17 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 FALSE_POSITIVE_RATES = ("0.1", "0.01", "0.001")
 TRUE_POSITIVE_RATE = "0.8"
 DELTA = 1e-5
+LEAST_ERRORS = 5  # expected at a threshold, for a rate to be reported
 
 # A file name that is not UTF-8 reaches Python with lone surrogates, which JSON cannot hold.
 Text = Annotated[str, BeforeValidator(lambda text: str(text).encode(errors="backslashreplace").decode())]
 
 Verdict = Literal["leak", "leak-in-tail", "reversed", "undetected"]
+
+
+def records_needed(error_rate: float) -> int:
+    """The fewest records on one side that resolve this rate of errors on that side."""
+    return ceil(round(LEAST_ERRORS / error_rate, 6))
 
 
 class Frozen(BaseModel):
@@ -75,6 +82,7 @@ class ClientResult(Frozen):
     members: int
     held_out: int
     attacks: dict[str, Result]  # empty where `no_result` gives a reason
+    stronger_attacks: tuple[str, ...] = ()
     no_result: str | None = None
     idle: bool = False
     model: Accuracy | None = None

@@ -3,12 +3,10 @@
 The usual value +/- 1.96 standard errors collapses near 1, where an audit matters most.
 """
 
-from math import sqrt
-
 from scipy.special import ndtri
 
 from attacker.audit.results import Estimate
-from attacker.audit.statistics.means import ERROR_RATE, estimate
+from attacker.audit.statistics.means import ERROR_RATE, estimate, wilson
 from attacker.audit.statistics.roc import Roc
 
 
@@ -27,7 +25,5 @@ def equivalent_trials(curve: Roc) -> float:
 
 
 def auc_estimate(curve: Roc, error_rate: float = ERROR_RATE) -> Estimate:
-    area = curve.area
-    pull = float(ndtri(error_rate / 2)) ** 2 / equivalent_trials(curve)
-    centre, reach = area + pull / 2, sqrt(pull * (area * (1 - area) + pull / 4))
-    return estimate(area, (centre - reach) / (1 + pull), (centre + reach) / (1 + pull))
+    area, deviations = curve.area, ndtri([error_rate / 2, 1 - error_rate / 2])
+    return estimate(area, *wilson(area, equivalent_trials(curve), deviations))

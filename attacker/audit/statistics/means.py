@@ -15,6 +15,15 @@ def estimate(value: float, low: float, high: float) -> Estimate:
     return Estimate(value=value, low=max(0.0, min(low, value)), high=min(1.0, max(high, value)))
 
 
+def wilson(observed: float | np.ndarray, trials: float, deviations: float | np.ndarray) -> np.ndarray:
+    """The true share that lies `deviations` of its own standard deviations above the observed one."""
+    # A quarter of a trial outward closes the gaps in Wilson's coverage next to 0 and 1.
+    observed = np.clip(observed + np.sign(deviations) / (4 * trials), 0, 1)
+    pull = deviations**2 / trials
+    reach = deviations * np.sqrt((observed * (1 - observed) + pull / 4) / trials)
+    return (observed + pull / 2 + reach) / (1 + pull)
+
+
 def share(hits: np.ndarray, weights: np.ndarray | None = None) -> Estimate | None:
     """The mean of `hits`, each in [0, 1], with Clopper and Pearson's interval. None without records."""
     weights = np.ones(len(hits)) if weights is None else weights

@@ -94,3 +94,50 @@ def full(records: int = 1200, clients: int = 10, **fields: Any) -> Evidence:
         settings={"seed": 0, "data": {"source": "digits", "clients": clients}, "shadows": {"shapool": {}}},
     )
     return replace(evidence, **fields)
+
+
+NAMES = (
+    "<script>document.title='run'</script>",
+    "[bold red]x[/oops] :smile:",
+    "=HYPERLINK(A1)",
+    "../../up",
+    "Ward",
+    "ward",
+    "CON",
+    "$\\frac{$ \x1b[2J\u202e\n\udcff",
+    "病院 " + "long" * 80,
+    "",
+)
+
+
+def awkward() -> Evidence:
+    """Clients, classes and files whose names mean something to a browser, a terminal or a spreadsheet."""
+    return full(
+        client_names=NAMES,
+        class_names=NAMES,
+        record_names=tuple(NAMES[row % 10] + ".png" for row in range(1200)),
+        title=NAMES[0] + NAMES[1],
+        notes=NAMES[:3],
+        client_notes={NAMES[0]: NAMES[7]},
+        settings={NAMES[0]: NAMES[8]},
+    )
+
+
+def take(evidence: Evidence, rows: np.ndarray) -> Evidence:
+    """The same evidence with its rows in another order."""
+
+    def arrays(owner: Any, *names: str) -> dict[str, Any]:
+        present = {name: getattr(owner, name) for name in names}
+        return {name: array[..., rows] for name, array in present.items() if array is not None}
+
+    return replace(
+        evidence,
+        **arrays(evidence, "records", "clients", "labels", "member", "correct", "margins", "weights"),
+        scores={name: scores[rows] for name, scores in evidence.scores.items()},
+        sources={
+            name: replace(source, **arrays(source, "margins", "correct", "member"))
+            for name, source in evidence.sources.items()
+        },
+        rounds=tuple(replace(audit, **arrays(audit, "correct", "scores")) for audit in evidence.rounds),
+        erosion=evidence.erosion and replace(evidence.erosion, confidence=evidence.erosion.confidence[rows]),
+    )
