@@ -76,7 +76,7 @@ def _ranking(runs: Sequence[Run], groups: Sequence[SeedGroup]) -> list[str]:
     return [
         lead,
         f"{under} {with_interval(areas[least])} for {least} and {with_interval(areas[most])} for {most}.",
-        "Read that beside accuracy: a model that has learned less often leaks less.",
+        "Read that beside accuracy: a model that has learned less tends to leak less.",
     ]
 
 

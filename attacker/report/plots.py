@@ -79,7 +79,8 @@ def margins(axes: Axes, source: SourceEvidence, target: np.ndarray, member: np.n
     axes.set(
         xlabel="Margin of the true class", ylabel="Share of records", ylim=(0, axes.get_ylim()[1] * 1.25)
     )
-    axes.legend(loc="upper center", ncols=2, columnspacing=1)
+    if finite:
+        axes.legend(loc="upper center", ncols=2, columnspacing=1)
 
 
 def _power(results: Sequence[Result]) -> tuple[str, list[Estimate]]:

@@ -25,11 +25,8 @@ def say(console: Console, sentences: Iterable[str], style: str = "") -> None:
         console.print(plain(paragraph, style))
 
 
-def print_table(
-    console: Console, headers: Sequence[Text], rows: Sequence[Sequence[Text]], spacious: bool = True
-) -> None:
+def print_table(console: Console, headers: Sequence[Text], rows: Sequence[Sequence[Text]]) -> None:
     """Columns that do not fit go on in a further table, which repeats the first column."""
-    gap = _GAP + 2 * spacious
     widths = [
         max(
             min(_width(header), _LONGEST_HEADER),
@@ -37,8 +34,9 @@ def print_table(
         )
         for index, header in enumerate(headers)
     ]
-    for columns in _fitting(widths, gap, console.width):
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, int(spacious)))
+    padding = int(sum(widths) + (_GAP + 2) * (len(widths) - 1) <= console.width)
+    for columns in _fitting(widths, _GAP + 2 * padding, console.width):
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, padding))
         for index in columns:
             table.add_column(
                 headers[index], justify="right" if index else "left", max_width=widths[index], overflow="fold"

@@ -87,7 +87,7 @@ def _clients_against_attacks(report: Report, shown: list[ClientResult], console:
         [_attack_name(report, attack), cell(result), *(cell(client.attacks[attack]) for client in shown)]
         for attack, result in report.attacks.items()
     ]
-    print_table(console, [Text("attack"), Text("all"), *map(_client_name, shown)], rows, spacious=False)
+    print_table(console, [Text("attack"), Text("all"), *map(_client_name, shown)], rows)
 
 
 def _attacks(report: Report, console: Console) -> None:

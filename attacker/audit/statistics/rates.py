@@ -23,9 +23,12 @@ _TAIL = int(_POINTS * ERROR_RATE / 2)
 
 
 @lru_cache(maxsize=1024)
-def _false_positives(held_out: int, fpr: float) -> np.ndarray:
+def _threshold_rates(held_out: int, fpr: float) -> np.ndarray:
+    """For each point of the lattice, the sample's false-positive rate at the true threshold."""
     counts = np.arange(binom.ppf(_QUANTILES[-1], held_out, fpr) + 1)
-    return np.searchsorted(binom.cdf(counts, held_out, fpr), _QUANTILES)
+    above = np.searchsorted(binom.cdf(counts, held_out, fpr), _QUANTILES)
+    # The true threshold lies between two held-out scores, and each stands for it at half of the points.
+    return (above - np.arange(_POINTS) % 2) / held_out
 
 
 def tpr_estimate(curve: Roc, fpr: float) -> Estimate | None:
@@ -33,12 +36,9 @@ def tpr_estimate(curve: Roc, fpr: float) -> Estimate | None:
     held_out = round(curve.held_out)
     if held_out < records_needed(fpr):
         return None
-    above = _false_positives(held_out, fpr)
-    # The true threshold lies between two held-out scores, and each end takes the one that widens it.
-    stricter, laxer = curve.tpr[curve.point_at((np.arange(above[-1] + 1) - np.array([[1], [0]])) / held_out)]
-    low = np.sort(wilson(stricter[above], curve.members, _MEMBER_NOISE))[_TAIL]
-    high = np.sort(wilson(laxer[above], curve.members, _MEMBER_NOISE))[-1 - _TAIL]
-    return estimate(float(curve.tpr[curve.point_at(fpr)]), low, high)
+    found = curve.tpr[curve.point_at(_threshold_rates(held_out, fpr))]
+    plausible = np.sort(wilson(found, curve.members, _MEMBER_NOISE))
+    return estimate(float(curve.tpr[curve.point_at(fpr)]), plausible[_TAIL], plausible[-1 - _TAIL])
 
 
 def fpr_estimate(curve: Roc, tpr: float) -> Estimate | None:

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -198,3 +199,10 @@ def test_sources_are_compared_with_the_target():
 def test_evidence_that_cannot_be_judged_fails_the_run(fields, message):
     with pytest.raises(RunError, match=message):
         summarize(synthetic.plain(**fields))
+
+
+def test_the_manual_names_every_key():
+    manual = (Path(__file__).parents[3] / "docs" / "reading-a-report.md").read_text(encoding="utf-8")
+    schema = Report.model_json_schema()
+    keys = {key for model in (schema, *schema["$defs"].values()) for key in model["properties"]}
+    assert {key for key in keys if f"`{key}`" not in manual and f'"{key}"' not in manual} == set()
