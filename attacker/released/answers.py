@@ -8,6 +8,7 @@ import torch
 
 SUM_TOLERANCE = 0.01  # half precision needs this much
 FINEST_ROUNDING = 8  # decimals
+FLOAT32_ERROR = 1.2e-7
 UNDERFLOW = 1e-45  # under the least float32
 
 
@@ -60,8 +61,10 @@ class Probabilities:
     def like(cls, values: np.ndarray) -> "Probabilities":
         """Fixed from the first answers, so that no record's result depends on its batch."""
         for decimals in range(1, FINEST_ROUNDING + 1):
-            if np.allclose(values, values.round(decimals), rtol=2e-7, atol=1e-15):  # float32 is that close
-                return cls(10.0**-decimals)
+            rounded, step = values.round(decimals), 10.0**-decimals
+            close = np.abs(values - rounded).max() <= min(FLOAT32_ERROR, step / 100)
+            if close and rounded[values > 0].all():  # a very confident model is close to 0 and 1, too
+                return cls(step)
         return cls(0.0)
 
     def unfit(self, values: np.ndarray) -> np.ndarray:

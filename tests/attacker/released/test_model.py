@@ -119,6 +119,12 @@ def test_rounded_probabilities_keep_their_order_and_stay_moderate(function, deci
     assert certain.any() and answers[certain].max(axis=1).min() >= answers[~certain].max(initial=-1)
 
 
+def test_a_saturated_model_is_not_taken_for_a_rounding_one(function):
+    model = opened(function("np.float32([[1, 1e-20, 1e-30], [1, 0, 0]])[np.arange(len(x)) % 2]"))
+    nearly, wholly = model(INPUTS[:2])
+    assert wholly[1] < nearly[1] == pytest.approx(np.log(1e-20))
+
+
 def test_a_service_that_gives_only_its_top_classes(function):
     model = opened(function("(lambda p: p * (p > p.min(axis=1, keepdims=True)))(probabilities(x))"))
     assert np.abs(np.exp(model(INPUTS)) - np.exp(EXPECTED)).max() < 0.17

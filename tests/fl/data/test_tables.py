@@ -147,4 +147,4 @@ def test_too_many_rows_are_refused(loaded, tmp_path, monkeypatch):
     with pytest.raises(InputError, match="5 records"):
         load(DataSettings(source=str(tmp_path / "data.parquet")))
     with pytest.raises(InputError, match="5 records"):
-        loaded(CLEAN.replace("\n", "\n\n\n"))
+        loaded(CLEAN)
