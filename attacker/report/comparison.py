@@ -89,6 +89,11 @@ def _cautions(runs: Sequence[Run]) -> list[str]:
             f"The runs' headline attacks differ, so all are compared on {runs[0].attack}, which they share; "
             "a run's own headline may find more."
         )
+    understated = [run.name for run in runs if run.report.stronger_attacks]
+    if understated and len(runs) > 1:
+        sentences.append(
+            f"In {wording.listed(understated)}, another attack finds clearly more than the headline."
+        )
     doubtful = [run.name for run in runs if wording.doubts(run.report)]
     if doubtful and len(runs) > 1:
         sentences.append(

@@ -47,7 +47,10 @@ class SeedGroup:
     @property
     def name(self) -> str:
         numbers = f"runs {', '.join(str(run.number) for run in self.runs)}"
-        return f"{numbers} ({self.settings[0]})" if len(self.settings) == 1 else numbers
+        if len(self.settings) != 1:
+            return numbers
+        key, _, value = self.settings[0].partition("=")
+        return f"{numbers} ({key.rpartition('.')[2]}={value})"
 
 
 def read_runs(folders: Sequence[Path]) -> list[Run]:

@@ -25,6 +25,12 @@ def browser():
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
 
 
+@pytest.fixture(scope="module")
+def large_run(written):
+    """Resolves every rate, so its tables are the widest."""
+    return written(synthetic.full(12_000))
+
+
 @pytest.fixture
 def page(browser):
     """Fails the test if a page asks for anything but a page."""
@@ -36,11 +42,11 @@ def page(browser):
 
 
 @pytest.mark.parametrize(("width", "media"), [(1280, "screen"), (360, "screen"), (A4_TEXT_WIDTH, "print")])
-def test_pages_fit(page, full_run, awkward_run, tmp_path, console, width, media):
+def test_pages_fit(page, large_run, awkward_run, tmp_path, console, width, media):
     page.set_viewport_size({"width": width, "height": 740})
     page.emulate_media(media=media)
-    paths = [full_run / "report.html", full_run / "clients" / "0.html", awkward_run / "report.html"]
-    paths += [*(awkward_run / "clients").glob("long*"), compare([full_run, awkward_run], tmp_path, console)]
+    paths = [large_run / "report.html", large_run / "clients" / "0.html", awkward_run / "report.html"]
+    paths += [*(awkward_run / "clients").glob("long*"), compare([large_run, awkward_run], tmp_path, console)]
     for path in paths:
         page.goto(path.as_uri())
         assert page.evaluate(OVERFLOW) <= 0, path
@@ -49,8 +55,8 @@ def test_pages_fit(page, full_run, awkward_run, tmp_path, console, width, media)
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
 
 
-def test_no_table_scrolls_on_a_desktop(page, full_run):
-    page.goto((full_run / "report.html").as_uri())
+def test_no_table_scrolls_on_a_desktop(page, large_run):
+    page.goto((large_run / "report.html").as_uri())
     assert page.evaluate(
         "[...document.querySelectorAll('.scroll')].every(e => e.scrollWidth <= e.clientWidth)"
     )

@@ -73,6 +73,13 @@ def test_differing_headlines_are_compared_on_a_common_attack(run, tmp_path, cons
     )
 
 
+def test_a_run_that_only_fools_the_headline_is_pointed_out(run):
+    evidence = synthetic.plain()
+    masked = replace(evidence, scores={"loss": np.zeros(1200), "entropy": evidence.margins})
+    comparison = line_up(read_runs([run("open", evidence), run("masked", masked)]))
+    assert comparison.finding[-1].startswith("In masked, another attack finds")
+
+
 def test_runs_with_no_common_attack_are_not_ranked(run, tmp_path, console):
     evidence = synthetic.plain(30, 3)
     other = replace(
