@@ -3,13 +3,25 @@
 import ast
 import hashlib
 import importlib
-import importlib.util
 import sys
+import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from fl.errors import InputError
+
+
+@dataclass(frozen=True)
+class Sources:
+    """A plug-in file and its neighbours, for a machine that lacks them."""
+
+    location: str
+    files: dict[str, bytes]  # by path from the plug-in's folder
+
+
+_adopted: dict[str, str] = {}
 
 
 def is_reference(name: str) -> bool:
@@ -19,6 +31,7 @@ def is_reference(name: str) -> bool:
 def load(reference: str) -> Any:
     """The object that `reference` names. A file may import its neighbours."""
     location, _, name = reference.rpartition(":")
+    location = _adopted.get(location, location)
     if not location:
         raise InputError(f"'{reference}' must be written as file.py:name or package.module:name.")
     if location.endswith(".py") and not Path(location).is_file():
@@ -93,3 +106,22 @@ def fingerprint(reference: str) -> str:
     for file in source_files(reference):
         digest.update(file.read_bytes())
     return digest.hexdigest()[:16]
+
+
+def pack(reference: str) -> Sources:
+    files = source_files(reference)
+    beside = [file for file in files if file.is_relative_to(files[0].parent)]
+    return Sources(str(files[0]), {file.relative_to(files[0].parent).as_posix(): file.read_bytes() for file in beside})
+
+
+def adopt(sources: Sources) -> None:
+    """Makes `load` find these very sources, also where the original is missing or has been edited since."""
+    original = Path(sources.location)
+    here = {original.parent / name: text for name, text in sources.files.items()}
+    if all(path.is_file() and path.read_bytes() == text for path, text in here.items()):
+        return
+    folder = Path(tempfile.mkdtemp(prefix="fedprobe-plugin-"))
+    for name, text in sources.files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text)
+    _adopted[sources.location] = str(folder / original.name)

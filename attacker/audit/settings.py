@@ -1,0 +1,46 @@
+"""An experiment's settings. Reading them imports nothing heavy, so a typo is answered at once."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from attacker.released.settings import ReleasedSettings
+from attacker.shadows.settings import ShadowSettings
+from fl.section import Section
+from fl.settings import FederatedSettings
+
+
+class ResMiaSettings(Section):
+    # None: 2, 4, ... 32, as far as the image's size goes.
+    factors: tuple[Annotated[int, Field(ge=2, le=1024)], ...] | None = Field(None, min_length=1)
+    enlargement: Literal["nearest", "bilinear"] = "nearest"
+
+
+class LiraSettings(Section):
+    spread: Literal["shared", "per-record"] = "shared"
+
+
+class RmiaSettings(Section):
+    temperature: float = Field(2.0, gt=0)
+    signal: Literal["softmax", "margin"] = "softmax"
+    gamma: float = Field(1.0, gt=0)
+    offline_slope: float = Field(0.3, ge=0, le=1)  # the paper's a
+
+
+class AttackSettings(Section):
+    headline: str | None = None  # None: the first there is of a fixed order of preference
+    views: Literal["all", "original"] = "all"
+    res_mia: ResMiaSettings = ResMiaSettings()
+    lira: LiraSettings = LiraSettings()
+    rmia: RmiaSettings = RmiaSettings()
+
+
+class ReportSettings(Section):
+    images: bool = False  # embed the user's own records
+
+
+class Settings(FederatedSettings):
+    released: ReleasedSettings | None = None
+    shadows: ShadowSettings = ShadowSettings()
+    attacks: AttackSettings = AttackSettings()
+    report: ReportSettings = ReportSettings()

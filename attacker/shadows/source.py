@@ -1,0 +1,98 @@
+"""What every source of shadows is given, and what it returns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from torch import nn
+
+from fl.clock import SharedClock
+from fl.link import Link
+from fl.plan import Plan
+from fl.progress import Advance
+from fl.seeds import derive, stream
+from fl.server import Federation
+from fl.stages import Stages
+from fl.training.recipe import Recipe
+from fl.training.trainer import Trainer
+from fl.training.weights import Arrays, write_weights
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """All that the attacker has. The plan's seed is its own, and tells nothing of the target's."""
+
+    plan: Plan
+    stages: Stages
+    ask_target: Callable[[np.ndarray], np.ndarray]  # record numbers to log-probabilities, through the black box
+
+    def seed(self, *purpose: str | int) -> int:
+        return derive(self.plan.settings.seed, *purpose)
+
+    @property
+    def auxiliary(self) -> np.ndarray:
+        """Marks the records that are no candidate, nor a duplicate of one."""
+        split = self.plan.split
+        return split.in_use & ~np.isin(split.originals, split.candidates)
+
+    def pair(self, *purpose: str | int) -> tuple[np.ndarray, np.ndarray]:
+        """Two fresh sets of coins, with each candidate in exactly one."""
+        split, auxiliary = self.plan.split, self.auxiliary
+        # Auxiliary records make up the difference to the target's number of records, as far as they can.
+        wanted = self.plan.settings.data.member_fraction * split.in_use.sum() - (split.in_use & ~auxiliary).sum() / 2
+        chance = np.where(auxiliary, np.clip(wanted / max(1, auxiliary.sum()), 0, 1), 0.5)
+        draws = stream(self.seed(*purpose), "coins").random(len(auxiliary))
+        return split.coins(draws, chance), split.coins(1 - draws, chance)
+
+
+def open_plain(trainer: Trainer, weights: Arrays) -> nn.Module:
+    write_weights(trainer.model, weights)
+    return trainer.model
+
+
+@dataclass(frozen=True)
+class Shadow:
+    path: Path  # of its weights
+    member: np.ndarray  # per record
+    group: int  # shadows of one group share coins or weights, so they are left out together
+    open: Callable[[Trainer, Arrays], nn.Module] = open_plain
+    variant: str = ""  # tells apart the shadows that one file holds
+
+
+class Work(Protocol):
+    """Training that ends in the file `path`, whose facts hold `seconds` and `training_images`."""
+
+    @property
+    def path(self) -> Path: ...
+
+    @property
+    def steps(self) -> int: ...
+
+    def train(self, link: Link, clock: SharedClock, advance: Advance) -> None: ...
+
+
+@dataclass(frozen=True)
+class FederationWork:
+    federation: Federation
+    recipe: Recipe
+
+    @property
+    def path(self) -> Path:
+        return self.federation.path
+
+    @property
+    def steps(self) -> int:
+        return self.federation.settings.rounds
+
+    def train(self, link: Link, clock: SharedClock, advance: Advance) -> None:
+        model = self.recipe.new_model(derive(self.federation.seed, "first weights"))
+        self.federation.train(link, model, clock, advance)
+
+
+@dataclass(frozen=True)
+class ShadowSet:
+    works: list[Work]
+    shadows: list[Shadow]
+    online: bool = True  # False if only its OUT side resembles the target

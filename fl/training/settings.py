@@ -1,0 +1,25 @@
+"""How one model is trained."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from fl.section import Section
+
+
+class TrainingSettings(Section):
+    batch_size: int = Field(64, ge=2)
+    learning_rate: float = Field(0.05, gt=0)
+    momentum: float = Field(0.9, ge=0, lt=1)
+    weight_decay: float = Field(0.0, ge=0)
+    label_smoothing: float = Field(0.0, ge=0, lt=1)
+    augment: bool = False
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    compile: bool = False
+
+
+class RecordPrivacy(Section):
+    """DP-SGD: each record's gradient is clipped, and noise is added to their sum."""
+
+    noise_multiplier: float = Field(1.0, gt=0)
+    clipping_norm: float = Field(1.0, gt=0)
