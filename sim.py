@@ -18,8 +18,13 @@ from fl.errors import InputError, RunError
 app = typer.Typer(help=__doc__, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 console, errors = Console(), Console(stderr=True)
 
-Source = Annotated[str, typer.Argument(metavar="PRESET|FILE.yaml", help="Such as demo, cifar10-cpu or cifar10.")]
-Overrides = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Replace one setting; the value is YAML.")]
+Source = Annotated[
+    str, typer.Argument(metavar="PRESET|FILE.yaml", help="Such as demo, cifar10-cpu or cifar10.")
+]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Replace one setting; the value is YAML."),
+]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write. Default: under runs/.")]
 
 
@@ -44,7 +49,9 @@ def train(source: Source = "demo", overrides: Overrides = None, out: Out = None)
     """Train the federation alone."""
     from attacker import api
 
-    experiment = api.prepare(_settings(source, overrides), out, progress=_progress(), name=Path(source).stem, audited=False)
+    experiment = api.prepare(
+        _settings(source, overrides), out, progress=_progress(), name=Path(source).stem, audited=False
+    )
     with _hinting_at(experiment.folder.path):
         experiment.train()
     _say(f"Trained. The model is in {experiment.folder.path}; `attack` audits that folder.")
@@ -60,7 +67,11 @@ def attack(run_dir: Path, overrides: Overrides = None) -> None:
 
 
 @app.command()
-def score(logits: Annotated[Path, typer.Argument(metavar="LOGITS.npz")], overrides: Overrides = None, out: Out = None) -> None:
+def score(
+    logits: Annotated[Path, typer.Argument(metavar="LOGITS.npz")],
+    overrides: Overrides = None,
+    out: Out = None,
+) -> None:
     """Audit saved outputs, with no training and no Ray."""
     settings = _settings(None, overrides)
     from attacker.audit.saved import score_saved
@@ -80,7 +91,8 @@ def compare(run_dirs: list[Path], out: Out = None) -> None:
 def sweep(
     source: Source,
     vary: Annotated[
-        list[str], typer.Option(metavar="KEY=[VALUES]", help="A YAML list of values, or a YAML file of named variants.")
+        list[str],
+        typer.Option(metavar="KEY=[VALUES]", help="A YAML list of values, or a YAML file of named variants."),
     ],
     overrides: Overrides = None,
     out: Out = None,
@@ -90,6 +102,18 @@ def sweep(
 
     out = out or Path("runs") / f"{Path(source).stem}-sweep"
     compare(run_sweep(expand(source, overrides or [], vary), out, _progress(), _say), out)
+
+
+@app.command("property")
+def infer_property(source: Source, overrides: Overrides = None, out: Out = None) -> None:
+    """Test whether the model gives away the share of its records that have some property."""
+    settings = _settings(source, overrides)
+    from attacker.property.trials import infer_property
+    from attacker.report.shares import show_property
+
+    report, path = infer_property(settings, out, _progress())
+    show_property(report, console)
+    _say(f"Result: {path}")
 
 
 def _settings(source: str | None, overrides: list[str] | None) -> Any:

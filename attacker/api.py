@@ -15,20 +15,39 @@ if TYPE_CHECKING:
     from attacker.audit.experiment import Experiment
     from fl.strategies import AnyStrategy
 
-__all__ = ["InputError", "Progress", "Report", "RunError", "Settings", "attack", "load_settings", "run", "score", "train"]
+__all__ = [
+    "InputError",
+    "Progress",
+    "Report",
+    "RunError",
+    "Settings",
+    "attack",
+    "load_settings",
+    "run",
+    "score",
+    "train",
+]
 
 SILENT = Progress()
 
 
 def run(
-    settings: Settings, out: str | Path | None = None, *, strategy: "AnyStrategy | None" = None, progress: Progress = SILENT
+    settings: Settings,
+    out: str | Path | None = None,
+    *,
+    strategy: "AnyStrategy | None" = None,
+    progress: Progress = SILENT,
 ) -> Report:
     """Trains the federation and audits it. `strategy` takes the place of federation.strategy, and is copied."""
     return prepare(settings, out, strategy=strategy, progress=progress).audit()
 
 
 def train(
-    settings: Settings, out: str | Path | None = None, *, strategy: "AnyStrategy | None" = None, progress: Progress = SILENT
+    settings: Settings,
+    out: str | Path | None = None,
+    *,
+    strategy: "AnyStrategy | None" = None,
+    progress: Progress = SILENT,
 ) -> Path:
     """Trains the federation alone, and returns its run folder."""
     if settings.released:
@@ -38,7 +57,9 @@ def train(
     return experiment.folder.path
 
 
-def attack(run_dir: str | Path, overrides: Sequence[str] | Mapping[str, Any] = (), *, progress: Progress = SILENT) -> Report:
+def attack(
+    run_dir: str | Path, overrides: Sequence[str] | Mapping[str, Any] = (), *, progress: Progress = SILENT
+) -> Report:
     """Audits a trained run."""
     folder = RunFolder(Path(run_dir))
     if not folder.marks() or not folder.config.exists():
@@ -49,7 +70,13 @@ def attack(run_dir: str | Path, overrides: Sequence[str] | Mapping[str, Any] = (
     return run(settings, run_dir, progress=progress)
 
 
-def score(logits: str | Path, settings: Settings | None = None, out: str | Path | None = None, *, progress: Progress = SILENT) -> Report:
+def score(
+    logits: str | Path,
+    settings: Settings | None = None,
+    out: str | Path | None = None,
+    *,
+    progress: Progress = SILENT,
+) -> Report:
     """Audits saved outputs, with no training and no Ray."""
     from attacker.audit.saved import score_saved
 
@@ -73,5 +100,7 @@ def prepare(
     if strategy is not None:
         named = {"strategy": f"{type(strategy).__module__}:{type(strategy).__name__}", "strategy_options": {}}
         settings = settings.model_copy(update={"federation": settings.federation.model_copy(update=named)})
-    target = prepare_target(settings, strategy, audited, [] if out is None else RunFolder(Path(out)).problems())
+    target = prepare_target(
+        settings, strategy, audited, [] if out is None else RunFolder(Path(out)).problems()
+    )
     return Experiment(settings, target, RunFolder.at(out, name, target.subject), progress, lenders)

@@ -26,9 +26,13 @@ class BlackBox:
         self._answer, self._data = answer, data
         self.queries = 0
 
-    def query(self, records: np.ndarray, views: Sequence[View], advance: Advance = lambda _: None) -> np.ndarray:
+    def query(
+        self, records: np.ndarray, views: Sequence[View], advance: Advance = lambda _: None
+    ) -> np.ndarray:
         """(records, views, classes) log-probabilities."""
-        size = min(4096, max(1, VALUES_PER_BATCH[self._data.device.type] // self._data.inputs(records[:1]).numel()))
+        size = min(
+            4096, max(1, VALUES_PER_BATCH[self._data.device.type] // self._data.inputs(records[:1]).numel())
+        )
         answers = []
         for start in range(0, len(records), size):
             inputs = self._data.inputs(records[start : start + size])

@@ -39,6 +39,12 @@ class View:
 ORIGINAL = View()
 
 
+def shadow_views(erosions: list[View]) -> list[View]:
+    """The original comes first, and the coarsest erosion last."""
+    moved = [View(mirror=True), View(right=1), View(down=1), View(down=-2, right=-2), View(True, 1, -1)]
+    return [ORIGINAL, *moved, View(contrast=0.6), View(contrast=1.4), *erosions[:-1][:1], *erosions[-1:]]
+
+
 def erode(images: Tensor, factor: int, enlargement: str = "nearest") -> Tensor:
     """Averages blocks of factor x factor pixels and enlarges them back. Blocks at the border may be smaller."""
     height, width = images.shape[2:]

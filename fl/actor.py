@@ -32,8 +32,14 @@ class Shipment:
         dataset = replace(dataset, inputs=np.empty(0) if mapped else dataset.inputs, record_names=None)
         # Weights come with each message, so an actor needs no file of starting weights.
         recipe = replace(recipe, model=recipe.model.model_copy(update={"weights": None}))
-        references = (settings.model.name, settings.federation.client_update or "", *settings.federation.client_mods)
-        return cls(settings, recipe, dataset, mapped, [plugins.pack(each) for each in references if ".py:" in each])
+        references = (
+            settings.model.name,
+            settings.federation.client_update or "",
+            *settings.federation.client_mods,
+        )
+        return cls(
+            settings, recipe, dataset, mapped, [plugins.pack(each) for each in references if ".py:" in each]
+        )
 
 
 @cache

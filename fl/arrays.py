@@ -27,7 +27,11 @@ class SharedArray(Array):
 
 def view(array: Array) -> np.ndarray:
     """The values, to be read only."""
-    return vars(array)["values"] if isinstance(array, SharedArray) and "data" not in vars(array) else array.numpy()
+    return (
+        vars(array)["values"]
+        if isinstance(array, SharedArray) and "data" not in vars(array)
+        else array.numpy()
+    )
 
 
 def to_record(arrays: Arrays) -> ArrayRecord:

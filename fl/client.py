@@ -35,19 +35,23 @@ class Client:
     trainer: Trainer
     briefing: Briefing
     statistics: Arrays = field(default_factory=dict)
+    images: int = 0
 
     def train(self, message: Message, context: Context) -> Message:
         trainer, briefing = self.trainer, self.briefing
         key, names = self._receive(message)
         kind = _plug_in(briefing.settings.client_update) if briefing.settings.client_update else ClientUpdate
-        update = kind(trainer.model, message.content, context.state, trainer.recipe.training, trainer.loss)
+        training, epochs = trainer.recipe.training, briefing.settings.local_epochs
+        update = kind(trainer.model, message.content, context.state, training, trainer.loss, epochs)
         update.begin()
         optimizer = trainer.new_optimizer(trainer.model)
         optimizer.register_step_pre_hook(self._proximal_term(message))
         optimizer.register_step_pre_hook(lambda *_: update.adjust_gradients())
         rng = np.random.default_rng(briefing.seed)
-        epochs = briefing.settings.local_epochs
-        loss = trainer.fit(briefing.records, epochs, optimizer, rng, update.loss, briefing.planned_records)
+        self.images += update.epochs * len(briefing.records)
+        loss = trainer.fit(
+            briefing.records, update.epochs, optimizer, rng, update.loss, briefing.planned_records
+        )
         if loss is not None and not np.isfinite(loss):
             raise FloatingPointError("its training loss is NaN or infinite. Lower training.learning_rate.")
         reply = RecordDict({key: to_record({}), "metrics": self._metrics(train_loss=loss)})
@@ -80,13 +84,17 @@ class Client:
         model = self.trainer.model
         missing = {name for name, _ in model.named_parameters()} - set(weights) - set(self.briefing.withheld)
         if missing:
-            raise ValueError(f"the strategy's record '{key}' lacks {len(missing)} parameters, such as {min(missing)}.")
+            raise ValueError(
+                f"the strategy's record '{key}' lacks {len(missing)} parameters, such as {min(missing)}."
+            )
         write_weights(model, self.briefing.withheld | weights)
         return key, list(weights)
 
     def _proximal_term(self, message: Message) -> Callable[..., None]:
         """FedProx sends its coefficient and leaves the rest to the client."""
-        config = {key: value for record in message.content.config_records.values() for key, value in record.items()}
+        config = {
+            key: value for record in message.content.config_records.values() for key, value in record.items()
+        }
         strength = cast(float, config.get("proximal-mu", config.get("proximal_mu", 0.0)))
         parameters = self.trainer.model.parameters() if strength else ()
         anchors = [(parameter, parameter.detach().clone()) for parameter in parameters]
@@ -110,12 +118,18 @@ def client_app(get_trainer: Callable[[], Trainer]) -> ClientApp:
         briefing: Briefing = cast(Envelope, message).enclosure
         client = Client(get_trainer(), briefing)
         node_config: Any = {"partition-id": briefing.client, "num-partitions": briefing.clients}
-        own = Context(context.run_id, node_id(briefing.client), node_config, briefing.state, context.run_config)
+        own = Context(
+            context.run_id, node_id(briefing.client), node_config, briefing.state, context.run_config
+        )
         with seeded(briefing.seed):
-            reply = make_ffn(action(client), [_plug_in(mod) for mod in briefing.settings.client_mods])(message, own)
+            reply = make_ffn(action(client), [_plug_in(mod) for mod in briefing.settings.client_mods])(
+                message, own
+            )
         if reply.has_error():
             return reply
-        return enclose(Debriefing(client.statistics, own.state), reply.content, reply_to=message)
+        return enclose(
+            Debriefing(client.statistics, own.state, client.images), reply.content, reply_to=message
+        )
 
     @app.train(mods=[_with_traceback])
     def train(message: Message, context: Context) -> Message:

@@ -40,6 +40,7 @@ class Briefing:
 class Debriefing:
     statistics: Arrays
     state: RecordDict
+    images: int  # passes of one record through training
 
 
 def enclose(enclosure: Any, content: RecordDict, **address: Any) -> Envelope:

@@ -32,10 +32,19 @@ class Ledger:
 
     states: dict[int, RecordDict] = field(default_factory=dict)
     trainings: dict[int, int] = field(default_factory=dict)  # per client
+    images: int = 0
 
 
 class ClientGrid(Grid):
-    def __init__(self, link: Link, settings: FederationSettings, roster: Roster, ledger: Ledger, withheld: Arrays, seed: int) -> None:
+    def __init__(
+        self,
+        link: Link,
+        settings: FederationSettings,
+        roster: Roster,
+        ledger: Ledger,
+        withheld: Arrays,
+        seed: int,
+    ) -> None:
         self._link, self._roster, self._ledger, self._seed = link, roster, ledger, seed
         self._settings, self.withheld = settings, withheld
         self._replies: dict[str, Message] = {}
@@ -49,7 +58,9 @@ class ClientGrid(Grid):
         """Replaces the withheld buffers by this round's mean, weighted by records."""
         total = sum(weight for weight, _ in self._statistics)
         averaged = {
-            name: np.asarray(sum(own[name] * (weight / total) for weight, own in self._statistics), first.dtype)
+            name: np.asarray(
+                sum(own[name] * (weight / total) for weight, own in self._statistics), first.dtype
+            )
             for name, first in (self._statistics[0][1].items() if self._statistics else ())
         }
         self.withheld = self.withheld | averaged
@@ -68,7 +79,9 @@ class ClientGrid(Grid):
             if node not in known:
                 raise RunError(f"The strategy sent a message to node {node}, which the grid does not list.")
             if kind not in (MessageType.TRAIN, MessageType.EVALUATE):
-                raise RunError(f"The strategy sent a '{kind}' message. Clients answer 'train' and 'evaluate'.")
+                raise RunError(
+                    f"The strategy sent a '{kind}' message. Clients answer 'train' and 'evaluate'."
+                )
             if id(message.content) not in contents:
                 contents[id(message.content)] = shared(message.content)
             who = f"Client {self._roster.names[client_of(node)]} in round {self._round}"
@@ -82,15 +95,24 @@ class ClientGrid(Grid):
     def push_messages(self, messages: Iterable[Message]) -> list[str]:
         messages = list(messages)
         for message in messages:
-            vars(message.metadata)["_message_id"] = f"{self._round}.{next(self._sent)}"  # as Flower's grids do
-        self._replies |= {reply.metadata.reply_to_message_id: reply for reply in self.send_and_receive(messages)}
+            vars(message.metadata)["_message_id"] = (
+                f"{self._round}.{next(self._sent)}"  # as Flower's grids do
+            )
+        self._replies |= {
+            reply.metadata.reply_to_message_id: reply for reply in self.send_and_receive(messages)
+        }
         return [message.metadata.message_id for message in messages]
 
     def pull_messages(self, message_ids: Iterable[str]) -> list[Message]:
         return [self._replies.pop(key) for key in message_ids if key in self._replies]
 
     def create_message(
-        self, content: RecordDict, message_type: str, dst_node_id: int, group_id: str, ttl: float | None = None
+        self,
+        content: RecordDict,
+        message_type: str,
+        dst_node_id: int,
+        group_id: str,
+        ttl: float | None = None,
     ) -> Message:
         return Message(content, dst_node_id, message_type, ttl=ttl, group_id=group_id)
 
@@ -118,6 +140,7 @@ class ClientGrid(Grid):
     def _note(self, message: Message, debriefing: Debriefing) -> None:
         client = client_of(message.metadata.dst_node_id)
         self._ledger.states[client] = debriefing.state
+        self._ledger.images += debriefing.images
         if message.metadata.message_type == MessageType.TRAIN:
             self._ledger.trainings[client] = self._ledger.trainings.get(client, 0) + 1
             if debriefing.statistics:

@@ -5,7 +5,15 @@ from collections.abc import Iterable
 from typing import Any, NoReturn
 
 from flwr.app import ArrayRecord, ConfigRecord, Message, MessageType, MetricRecord, RecordDict
-from flwr.common import Code, EvaluateRes, FitRes, Parameters, Status, ndarrays_to_parameters, parameters_to_ndarrays
+from flwr.common import (
+    Code,
+    EvaluateRes,
+    FitRes,
+    Parameters,
+    Status,
+    ndarrays_to_parameters,
+    parameters_to_ndarrays,
+)
 from flwr.server import SimpleClientManager
 from flwr.server.client_proxy import ClientProxy
 from flwr.server.strategy import Strategy as OlderStrategy
@@ -45,7 +53,9 @@ class Clients(SimpleClientManager):
 
     def wait_for(self, num_clients: int, timeout: int = 0) -> bool:
         if num_clients > len(self):
-            raise RunError(f"The strategy waits for {num_clients} clients, but only {len(self)} have records.")
+            raise RunError(
+                f"The strategy waits for {num_clients} clients, but only {len(self)} have records."
+            )
         return True
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -69,24 +79,37 @@ class LegacyStrategy(Strategy):
         if result := self.older.evaluate(server_round, to_parameters(arrays)):
             logger.info("round %d, central evaluation: %s", server_round, result)
 
-    def configure_train(self, server_round: int, arrays: ArrayRecord, config: ConfigRecord, grid: Grid) -> list[Message]:
-        return self._messages(self.older.configure_fit(server_round, to_parameters(arrays), self._clients), MessageType.TRAIN)
+    def configure_train(
+        self, server_round: int, arrays: ArrayRecord, config: ConfigRecord, grid: Grid
+    ) -> list[Message]:
+        return self._messages(
+            self.older.configure_fit(server_round, to_parameters(arrays), self._clients), MessageType.TRAIN
+        )
 
-    def aggregate_train(self, server_round: int, replies: Iterable[Message]) -> tuple[ArrayRecord | None, Any]:
+    def aggregate_train(
+        self, server_round: int, replies: Iterable[Message]
+    ) -> tuple[ArrayRecord | None, Any]:
         results = []
         for reply in replies:
             proxy, examples, metrics = self._open(reply)
-            results.append((proxy, FitRes(OK, to_parameters(reply.content.array_records["arrays"]), examples, metrics)))
+            results.append(
+                (proxy, FitRes(OK, to_parameters(reply.content.array_records["arrays"]), examples, metrics))
+            )
         parameters, summary = self.older.aggregate_fit(server_round, results, [])
         return None if parameters is None else self._record(parameters), summary
 
-    def configure_evaluate(self, server_round: int, arrays: ArrayRecord, config: ConfigRecord, grid: Grid) -> list[Message]:
+    def configure_evaluate(
+        self, server_round: int, arrays: ArrayRecord, config: ConfigRecord, grid: Grid
+    ) -> list[Message]:
         instructions = self.older.configure_evaluate(server_round, to_parameters(arrays), self._clients)
         return self._messages(instructions, MessageType.EVALUATE)
 
     def aggregate_evaluate(self, server_round: int, replies: Iterable[Message]) -> MetricRecord | None:
         results = [
-            (proxy, EvaluateRes(OK, metrics["eval_loss"], examples, metrics | {"accuracy": metrics["eval_acc"]}))
+            (
+                proxy,
+                EvaluateRes(OK, metrics["eval_loss"], examples, metrics | {"accuracy": metrics["eval_acc"]}),
+            )
             for proxy, examples, metrics in map(self._open, replies)
         ]
         loss, metrics = self.older.aggregate_evaluate(server_round, results, []) if results else (None, {})
@@ -107,7 +130,9 @@ class LegacyStrategy(Strategy):
         records = {key: self._record(parameters) for key, parameters in distinct.items()}
         return [
             Message(
-                RecordDict({"arrays": records[id(sent.parameters)], "config": ConfigRecord(dict(sent.config))}),
+                RecordDict(
+                    {"arrays": records[id(sent.parameters)], "config": ConfigRecord(dict(sent.config))}
+                ),
                 proxy.node_id,
                 message_type,
             )

@@ -70,7 +70,11 @@ class Link:
                 logger.error("%s failed on attempt %d: %s", who, attempt, reason)
                 if attempt == ATTEMPTS:
                     lost = reply.error.code == ErrorCode.UNKNOWN and "Actor" in reason
-                    cause = "its actor died, perhaps out of memory." if lost else reason.partition("\nTraceback")[0]
+                    cause = (
+                        "its actor died, perhaps out of memory."
+                        if lost
+                        else reason.partition("\nTraceback")[0]
+                    )
                     raise RunError(f"{who} failed {ATTEMPTS} times: {cause}")
                 send(index, attempt + 1)
             if time.monotonic() - max(started, self._last_reply) > timeout:
@@ -85,7 +89,9 @@ class Link:
         """What `job` returns on an actor."""
         return self.exchange([(who, JOB, RecordDict(), job)])[0].enclosure
 
-    def each(self, work: Callable[[Item], Result], items: Iterable[Item], at_once: int | None = None) -> list[Result]:
+    def each(
+        self, work: Callable[[Item], Result], items: Iterable[Item], at_once: int | None = None
+    ) -> list[Result]:
         """`work` for each item, several in flight. The first failure stops the rest."""
         with ThreadPoolExecutor(at_once or self.actors + 1) as threads:
             futures = [threads.submit(work, item) for item in items]

@@ -60,23 +60,36 @@ class Plan:
             "privacy": self.settings.privacy.model_copy(update={"client": None}),
         }
         split = replace(self.split, clients=np.minimum(self.split.clients, 0), client_names=("central",))
-        return self._federation(StrategySource(self.settings.model_copy(update=plain), 1), split, member, seed, stages, kind)
+        return self._federation(
+            StrategySource(self.settings.model_copy(update=plain), 1), split, member, seed, stages, kind
+        )
 
     def _federation(
-        self, source: StrategySource, split: Split, member: np.ndarray, seed: int, stages: Stages, kind: str, *start: Any
+        self,
+        source: StrategySource,
+        split: Split,
+        member: np.ndarray,
+        seed: int,
+        stages: Stages,
+        kind: str,
+        *start: Any,
     ) -> Federation:
         settings, privacy = source.settings.federation, source.settings.privacy
         records = split.by_client(member)
         fraction = self.settings.data.member_fraction
         planned = [max(1, round(len(own) * fraction)) for own in split.by_client(split.in_use)]
         # Central DP bounds a client's influence only if all weigh the same; under DP-SGD the true count is private.
-        examples = [1] * len(records) if privacy.client else planned if privacy.record else list(map(len, records))
+        examples = (
+            [1] * len(records) if privacy.client else planned if privacy.record else list(map(len, records))
+        )
         unlocated = settings.model_dump(mode="json") | {
             "strategy": source.fingerprint or _by_content(settings.strategy),
             "client_mods": [_by_content(mod) for mod in settings.client_mods],
             "client_update": _by_content(settings.client_update or ""),
         }
-        path = stages.path(kind, self.recipe_key, unlocated, privacy.client, split.clients, member, planned, seed, start)
+        path = stages.path(
+            kind, self.recipe_key, unlocated, privacy.client, split.clients, member, planned, seed, start
+        )
         return Federation(source, Roster(split.client_names, records, planned, examples), seed, path)
 
 
@@ -87,7 +100,9 @@ def _by_content(name: str) -> str:
 def make_recipe(settings: FederatedSettings, dataset: Dataset) -> Recipe:
     norm = settings.model.norm or ("group" if settings.privacy.is_on else "batch")
     model = settings.model.model_copy(update={"norm": norm})
-    return Recipe(model, settings.training, dataset.input_shape, len(dataset.class_names), settings.privacy.record)
+    return Recipe(
+        model, settings.training, dataset.input_shape, len(dataset.class_names), settings.privacy.record
+    )
 
 
 def recipe_problems(settings: FederatedSettings, dataset: Dataset) -> list[str]:
@@ -127,7 +142,9 @@ def federation_problems(settings: FederatedSettings, clients: int, strategy: Any
             continue
         is_class = isinstance(loaded, type)
         if reference == federation.client_update and not (is_class and issubclass(loaded, ClientUpdate)):
-            problems.append(f"federation.client_update: {reference} is no subclass of fl.update.ClientUpdate.")
+            problems.append(
+                f"federation.client_update: {reference} is no subclass of fl.update.ClientUpdate."
+            )
         if reference in federation.client_mods and (is_class or not callable(loaded)):
             problems.append(
                 f"federation.client_mods: {reference} is no mod. Name a function, or an instance, that takes "

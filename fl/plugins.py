@@ -41,7 +41,9 @@ def load(reference: str) -> Any:
     except (Exception, SystemExit) as error:
         raise InputError(f"'{reference}' cannot be imported: {type(error).__name__}: {error}") from error
     if not hasattr(module, name):
-        own = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
+        own = [
+            key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__
+        ]
         raise InputError(f"{location} has no '{name}'. It defines: {', '.join(own) or 'nothing'}.")
     return getattr(module, name)
 
@@ -79,7 +81,9 @@ def source_files(reference: str) -> list[Path]:
         for stem in _imported_paths(file, root):
             for found in (stem.with_name(f"{stem.name}.py"), stem / "__init__.py"):
                 # Beside an installed package lies every other one; those are not the plug-in's source.
-                foreign = root.name == "site-packages" and stem.parts[len(root.parts)] != location.split(".")[0]
+                foreign = (
+                    root.name == "site-packages" and stem.parts[len(root.parts)] != location.split(".")[0]
+                )
                 if found.is_file() and found not in files and not foreign:
                     files.append(found)
     return files
@@ -111,7 +115,9 @@ def fingerprint(reference: str) -> str:
 def pack(reference: str) -> Sources:
     files = source_files(reference)
     beside = [file for file in files if file.is_relative_to(files[0].parent)]
-    return Sources(str(files[0]), {file.relative_to(files[0].parent).as_posix(): file.read_bytes() for file in beside})
+    return Sources(
+        str(files[0]), {file.relative_to(files[0].parent).as_posix(): file.read_bytes() for file in beside}
+    )
 
 
 def adopt(sources: Sources) -> None:

@@ -41,7 +41,10 @@ def _prepared(wrapper: FixedClipping | AdaptiveClipping, replies: Iterable[Messa
     wrapper.num_sampled_clients = max(1, len(replies))  # the noise must fit the clients that took part
     for reply in replies:
         for record in reply.content.array_records.values():
-            if all(np.array_equal(view(record[name]), view(sent)) for name, sent in wrapper.current_arrays.items()):
+            if all(
+                np.array_equal(view(record[name]), view(sent))
+                for name, sent in wrapper.current_arrays.items()
+            ):
                 # Flower divides by the update's norm.
                 name = next(iter(record))
                 record[name] = Array(record[name].numpy() + np.float32(1e-7))

@@ -42,6 +42,12 @@ MOST_NODES = 32
 MOST_LOCAL_ACTORS = 16
 ACTORS_PER_GPU = 4
 
+# Each step frees its gradients and asks for them again. By default glibc hands that memory back to the
+# kernel in between, and the page faults take a third of the time.
+KEEP_FREED_MEMORY = (
+    f"glibc.malloc.mmap_threshold={2**28}:glibc.malloc.trim_threshold={2**30}:glibc.malloc.hugetlb=1"
+)
+
 SWITCHES = {
     "FLWR_TELEMETRY_ENABLED": "0",
     "FLWR_DISABLE_UPDATE_CHECK": "1",
@@ -151,6 +157,7 @@ def _ray(settings: FederatedSettings, clients: int) -> Iterator[dict[str, Any]]:
             options |= _local_options(settings, clients) | {"_temp_dir": scratch}
             os.environ["PYTHONPATH"] = os.pathsep.join(path or str(Path.cwd()) for path in sys.path)
             os.environ["OMP_NUM_THREADS"] = str(runtime.threads)
+            os.environ.setdefault("GLIBC_TUNABLES", KEEP_FREED_MEMORY)
             # Despite its name, this is what makes Ray listen on loopback alone, on Linux too.
             os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
             stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
@@ -165,7 +172,12 @@ def _ray(settings: FederatedSettings, clients: int) -> Iterator[dict[str, Any]]:
             raise RunError("device is 'cuda', but Ray has no GPU. Set device=cpu.")
         per_gpu = -(-runtime.actors // gpus) if gpus and runtime.actors else ACTORS_PER_GPU
         # A killed actor comes back, and Link sends its message again.
-        yield {"num_cpus": runtime.threads, "num_gpus": 1 / per_gpu if gpus else 0, "max_restarts": -1, "max_task_retries": 1}
+        yield {
+            "num_cpus": runtime.threads,
+            "num_gpus": 1 / per_gpu if gpus else 0,
+            "max_restarts": -1,
+            "max_task_retries": 1,
+        }
 
 
 def _local_options(settings: FederatedSettings, clients: int) -> dict[str, Any]:

@@ -68,7 +68,7 @@ class Federation:
         return self.source.settings.federation
 
     def snapshot(self, number: int) -> Path:
-        return self.path if number == self.settings.rounds else snapshot_path(self.path, number)
+        return snapshot_path(self.path, number, self.settings)
 
     def train(self, link: Link, model: nn.Module, clock: SharedClock, advance: Advance) -> None:
         """Starts from `model`, or from the last whole round of an interrupted run."""
@@ -85,7 +85,9 @@ class Federation:
             if standing.rounds_done < self.settings.rounds:
                 if standing.rounds_done in self.settings.snapshots:
                     facts = self._facts(standing)
-                    save_arrays(self.snapshot(standing.rounds_done), _whole(model, seen | grid.withheld), facts)
+                    save_arrays(
+                        self.snapshot(standing.rounds_done), _whole(model, seen | grid.withheld), facts
+                    )
                 self._save(standing, seen, grid.withheld)
             advance(1)
         if standing.rounds_skipped == self.settings.rounds:
@@ -95,7 +97,9 @@ class Federation:
 
     def _begin(self, model: nn.Module) -> tuple[Standing, Arrays, Arrays]:
         weights, tensors = read_weights(model), model.state_dict(keep_vars=True)
-        seen = {name: weights[name] for name, parameter in model.named_parameters() if parameter.requires_grad}
+        seen = {
+            name: weights[name] for name, parameter in model.named_parameters() if parameter.requires_grad
+        }
         withheld = {name: weights[name] for name, tensor in tensors.items() if not tensor.requires_grad}
         if self.settings.statistics == "strategy":
             # Batch counters stay behind: they are no statistic, and integer arrays break strategies.
@@ -105,7 +109,9 @@ class Federation:
         strategy = self._call(0, "__init__", self.source.build)
         if isinstance(legacy := getattr(strategy, "strategy", strategy), LegacyStrategy):
             nodes = [client for client, records in enumerate(self.roster.records) if len(records)]
-            seen = self._checked(self._call(0, "initialize_parameters", legacy.begin, to_record(seen), nodes), seen, 0)
+            seen = self._checked(
+                self._call(0, "initialize_parameters", legacy.begin, to_record(seen), nodes), seen, 0
+            )
         return Standing(strategy), seen, withheld
 
     def _round(self, standing: Standing, seen: Arrays, grid: ClientGrid) -> Arrays:
@@ -113,8 +119,12 @@ class Federation:
         grid.begin_round(number)
 
         def poll(kind: str, config: ConfigRecord) -> Any:
-            configure, aggregate = (getattr(strategy, f"{verb}_{kind}") for verb in ("configure", "aggregate"))
-            messages = self._call(number, f"configure_{kind}", lambda: list(configure(number, to_record(seen), config, grid)))
+            configure, aggregate = (
+                getattr(strategy, f"{verb}_{kind}") for verb in ("configure", "aggregate")
+            )
+            messages = self._call(
+                number, f"configure_{kind}", lambda: list(configure(number, to_record(seen), config, grid))
+            )
             return self._call(number, f"aggregate_{kind}", aggregate, number, grid.send_and_receive(messages))
 
         aggregated, metrics = poll("train", standing.train_config)
@@ -124,7 +134,9 @@ class Federation:
         else:
             grid.average_statistics()
             seen = self._checked(aggregated, seen, number)
-            variances = (values for name, values in (seen | grid.withheld).items() if name.endswith("running_var"))
+            variances = (
+                values for name, values in (seen | grid.withheld).items() if name.endswith("running_var")
+            )
             if not all_finite(grid.withheld) or any((values < 0).any() for values in variances):
                 raise RunError(
                     f"Round {number} left batch-norm statistics that are negative or NaN. "
@@ -133,7 +145,12 @@ class Federation:
         if isinstance(legacy := getattr(strategy, "strategy", strategy), LegacyStrategy):
             self._call(number, "evaluate", legacy.evaluate_centrally, number, to_record(seen))
         if self.source.evaluates:
-            logger.info("%s, round %d, evaluation: %s", self.path.stem, number, poll("evaluate", standing.evaluate_config))
+            logger.info(
+                "%s, round %d, evaluation: %s",
+                self.path.stem,
+                number,
+                poll("evaluate", standing.evaluate_config),
+            )
         return seen
 
     def _call(self, number: int, hook: str, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -144,28 +161,35 @@ class Federation:
             raise
         except (Exception, SystemExit) as error:
             logger.exception("The strategy failed")
-            raise RunError(f"The strategy's {hook} failed in round {number}: {type(error).__name__}: {error}") from error
+            raise RunError(
+                f"The strategy's {hook} failed in round {number}: {type(error).__name__}: {error}"
+            ) from error
 
     @staticmethod
     def _checked(record: ArrayRecord, before: Arrays, number: int) -> Arrays:
         arrays = from_record(record)
         if set(arrays) == set(map(str, range(len(before)))):  # `ArrayRecord(list)` numbers its arrays
             arrays = {name: arrays[str(index)] for index, name in enumerate(before)}
-        if {name: values.shape for name, values in arrays.items()} != {name: values.shape for name, values in before.items()}:
-            raise RunError(f"In round {number} the strategy returned arrays of other names or shapes than it was given.")
+        if {name: values.shape for name, values in arrays.items()} != {
+            name: values.shape for name, values in before.items()
+        }:
+            raise RunError(
+                f"In round {number} the strategy returned arrays of other names or shapes than it was given."
+            )
         arrays = {name: np.asarray(arrays[name], values.dtype) for name, values in before.items()}
         if not all_finite(arrays):
-            raise RunError(f"Round {number} gave a model with NaN or infinite weights. Lower the learning rates.")
+            raise RunError(
+                f"Round {number} gave a model with NaN or infinite weights. Lower the learning rates."
+            )
         return arrays
 
     def _facts(self, standing: Standing) -> dict[str, Any]:
         trainings = [standing.ledger.trainings.get(client, 0) for client in range(len(self.roster.names))]
-        passes = sum(count * len(records) for count, records in zip(trainings, self.roster.records, strict=True))
         return {
             "seconds": standing.seconds,
             "trainings": trainings,
             "rounds_skipped": standing.rounds_skipped,
-            "training_images": passes * self.settings.local_epochs,
+            "training_images": standing.ledger.images,
         }
 
     @property
@@ -178,7 +202,10 @@ class Federation:
         except (pickle.PicklingError, TypeError) as error:
             logger.warning("No checkpoint, as the strategy cannot be pickled: %s", error)
             return
-        save_arrays(self._checkpoint, {"state": state} | with_prefix("seen/", seen) | with_prefix("withheld/", withheld))
+        save_arrays(
+            self._checkpoint,
+            {"state": state} | with_prefix("seen/", seen) | with_prefix("withheld/", withheld),
+        )
 
     def _resume(self) -> tuple[Standing, Arrays, Arrays]:
         arrays = load_arrays(self._checkpoint)
@@ -186,8 +213,8 @@ class Federation:
         return standing, {name: arrays[f"seen/{name}"] for name in names}, under_prefix("withheld/", arrays)
 
 
-def snapshot_path(final: Path, number: int) -> Path:
-    return final.with_suffix(f".round-{number}.safetensors")
+def snapshot_path(final: Path, number: int, settings: FederationSettings) -> Path:
+    return final if number == settings.rounds else final.with_suffix(f".round-{number}.safetensors")
 
 
 def _whole(model: nn.Module, weights: Arrays) -> Arrays:

@@ -24,7 +24,9 @@ BUILT_IN = {
     for name in built_in.__all__
     if name not in ("Result", "Strategy") and not name.startswith(("DifferentialPrivacy", "FedXgb"))
 }
-USE_PRIVACY = "Set privacy.client in place of Flower's DP wrapper: it also keeps batch-norm statistics from leaking."
+USE_PRIVACY = (
+    "Set privacy.client in place of Flower's DP wrapper: it also keeps batch-norm statistics from leaking."
+)
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,12 @@ class StrategySource:
         """Federated evaluation runs unless it is certain that nothing would read it."""
         federation = self.settings.federation
         asked = any("evaluate" in option for option in federation.strategy_options)
-        return asked or self.instance is not None or federation.strategy not in BUILT_IN or bool(federation.client_mods)
+        return (
+            asked
+            or self.instance is not None
+            or federation.strategy not in BUILT_IN
+            or bool(federation.client_mods)
+        )
 
     @property
     def fingerprint(self) -> str:
@@ -53,7 +60,10 @@ class StrategySource:
             return ""
         # A class from a module is pickled by name alone, so its code is added.
         code = [
-            (method.__code__.co_code, [value for value in method.__code__.co_consts if isinstance(value, int | float | str)])
+            (
+                method.__code__.co_code,
+                [value for value in method.__code__.co_consts if isinstance(value, int | float | str)],
+            )
             for kind in _own_classes(type(self.instance))
             for method in vars(kind).values()
             if inspect.isfunction(method)
@@ -68,17 +78,25 @@ class StrategySource:
         except (Exception, SystemExit) as error:
             return [f"federation.strategy cannot be built: {type(error).__name__}: {error}"]
         if not isinstance(own, Strategy | OlderStrategy):
-            return [f"federation.strategy gave a {type(own).__name__}, which is no subclass of a Flower Strategy."]
+            return [
+                f"federation.strategy gave a {type(own).__name__}, which is no subclass of a Flower Strategy."
+            ]
         problems = size_problems(own, self.clients)
         if any("start" in vars(kind) for kind in _own_classes(type(own))) and isinstance(own, Strategy):
             problems.append(
                 f"{type(own).__name__} overrides `start`, which fedprobe does not call: it runs the rounds itself. "
                 "Move that code to configure_train, aggregate_train, configure_evaluate or aggregate_evaluate."
             )
-        if any(kind.__name__.startswith(("DifferentialPrivacy", "DPFedAvg")) for kind in type(own).__mro__ if _is_flowers(kind)):
+        if any(
+            kind.__name__.startswith(("DifferentialPrivacy", "DPFedAvg"))
+            for kind in type(own).__mro__
+            if _is_flowers(kind)
+        ):
             problems.append(USE_PRIVACY)
         if isinstance(own, QFedAvg) and self.settings.privacy.record:
-            problems.append("QFedAvg needs each client's training loss, which privacy.record withholds. Use one of them.")
+            problems.append(
+                "QFedAvg needs each client's training loss, which privacy.record withholds. Use one of them."
+            )
         return problems
 
     def _own(self) -> Any:
@@ -88,7 +106,9 @@ class StrategySource:
         if name.startswith("DifferentialPrivacy") and not plugins.is_reference(name):
             raise InputError(USE_PRIVACY)
         if name not in BUILT_IN and not plugins.is_reference(name):
-            raise InputError(f"federation.strategy '{name}' is unknown. Use {', '.join(BUILT_IN)}, or file.py:Class.")
+            raise InputError(
+                f"federation.strategy '{name}' is unknown. Use {', '.join(BUILT_IN)}, or file.py:Class."
+            )
         factory = BUILT_IN.get(name) or plugins.load(name)
         accepted = _options(factory)
         if unknown := sorted(set(options) - set(accepted)):
@@ -105,7 +125,9 @@ class StrategySource:
         """Where Flower's own would hang, diverge or be missing."""
         if name not in BUILT_IN:
             return {}
-        defaults: dict[str, Any] = {f"min_{kind}_nodes": min(2, self.clients) for kind in ("train", "evaluate", "available")}
+        defaults: dict[str, Any] = {
+            f"min_{kind}_nodes": min(2, self.clients) for kind in ("train", "evaluate", "available")
+        }
         if name in ("FedAdam", "FedAdagrad"):
             defaults["eta"] = 0.01
         if name == "QFedAvg":
@@ -118,12 +140,17 @@ def size_problems(strategy: Any, clients: int) -> list[str]:
     problems = [
         f"The strategy's {option} is {value}, but only {clients} clients have records to train on. Lower it."
         for option, value in vars(strategy).items()
-        if option.startswith("min_") and option.endswith(("_nodes", "_clients")) and isinstance(value, int) and value > clients
+        if option.startswith("min_")
+        and option.endswith(("_nodes", "_clients"))
+        and isinstance(value, int)
+        and value > clients
     ]
     if isinstance(strategy, Bulyan):
         sampled = max(int(clients * strategy.fraction_train), strategy.min_train_nodes)
         if sampled < (needed := 4 * strategy.num_malicious_nodes + 3):
-            problems.append(f"Bulyan needs {needed} clients a round and gets {sampled}. Lower num_malicious_nodes.")
+            problems.append(
+                f"Bulyan needs {needed} clients a round and gets {sampled}. Lower num_malicious_nodes."
+            )
     if isinstance(inner := getattr(strategy, "strategy", None), Strategy):
         problems += size_problems(inner, clients)
     return problems
@@ -134,16 +161,26 @@ def _is_flowers(kind: type) -> bool:
 
 
 def _own_classes(kind: type) -> list[type]:
-    return [base for base in kind.__mro__ if not _is_flowers(base) and base.__module__ not in ("abc", "builtins")]
+    return [
+        base for base in kind.__mro__ if not _is_flowers(base) and base.__module__ not in ("abc", "builtins")
+    ]
 
 
 def _options(factory: Any) -> dict[str, inspect.Parameter]:
     """The named parameters, following `**kwargs` up through the base classes."""
-    chain = [vars(kind)["__init__"] for kind in factory.__mro__[:-1] if "__init__" in vars(kind)] if inspect.isclass(factory) else [factory]
+    chain = (
+        [vars(kind)["__init__"] for kind in factory.__mro__[:-1] if "__init__" in vars(kind)]
+        if inspect.isclass(factory)
+        else [factory]
+    )
     options: dict[str, inspect.Parameter] = {}
     for function in chain:
         parameters = inspect.signature(function).parameters.values()
-        named = [each for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL) and each.name != "self"]
+        named = [
+            each
+            for each in parameters
+            if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL) and each.name != "self"
+        ]
         options = options | {each.name: each for each in named if each.name not in options}
         if not any(each.kind is each.VAR_KEYWORD for each in parameters):
             break

@@ -18,6 +18,7 @@ class ClientUpdate:
     state: RecordDict  # this client's own; it is kept from round to round
     training: TrainingSettings
     recipe_loss: Loss
+    epochs: int  # `begin` may change it, also to 0
 
     def begin(self) -> None:
         """Called before the first step."""

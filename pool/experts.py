@@ -1,6 +1,6 @@
 """A pool: several copies (experts) of each stage, between one stem and one head."""
 
-from collections.abc import Sequence
+import copy
 from typing import Any
 
 from torch import Tensor, nn
@@ -11,17 +11,19 @@ Pathway = tuple[int, ...]  # one expert per stage
 
 
 class Pool(nn.Module):
-    def __init__(self, networks: Sequence[Any]) -> None:
-        """Expert i of each stage is that stage of `networks[i]`. The first network lends stem and head."""
+    def __init__(self, network: Any, experts: int) -> None:
         super().__init__()
-        self.stem: nn.Module = networks[0].stem
-        copies = zip(*(network.stages for network in networks), strict=True)
-        self.experts: Any = nn.ModuleList(nn.ModuleList(stage) for stage in copies)
-        self.head: nn.Module = networks[0].head
+        self.stem: nn.Module = network.stem
+        self.experts: Any = nn.ModuleList(
+            nn.ModuleList(copy.deepcopy(stage) for _ in range(experts)) for stage in network.stages
+        )
+        self.head: nn.Module = network.head
 
     def network(self, pathway: Pathway) -> StagedNetwork:
         """The pathway as an ordinary network that shares the pool's weights."""
-        return StagedNetwork(self.stem, [stage[expert] for stage, expert in zip(self.experts, pathway, strict=True)], self.head)
+        return StagedNetwork(
+            self.stem, [stage[expert] for stage, expert in zip(self.experts, pathway, strict=True)], self.head
+        )
 
     def forward(self, stem_output: Tensor, pathway: Pathway) -> tuple[Tensor, list[Tensor]]:
         """The logits, and each stage's output."""

@@ -9,27 +9,23 @@ from pool.experts import Pathway
 
 Schedule = list[tuple[Pathway, np.ndarray]]  # batches of record numbers, each with the pathway that it trains
 
-BATCHES_PER_PATHWAY = 4  # with fewer, the same few batches come round every epoch
-FEWEST_RECORDS_PER_PATHWAY = 16  # below this a pool does not learn
-MOST_EXPERTS = 4
-
 
 def all_pathways(experts: int, stages: int) -> list[Pathway]:
     return list(itertools.product(range(experts), repeat=stages))
 
 
-def fitting_experts(records: int, stages: int, batch_size: int) -> int:
-    """The most experts a stage that leave each pathway several batches, and at least two."""
-    fits = (count for count in range(MOST_EXPERTS, 2, -1) if records >= count**stages * batch_size * BATCHES_PER_PATHWAY)
-    return next(fits, 2)
-
-
-def route(records: np.ndarray, pathways: list[Pathway], rng: np.random.Generator) -> dict[Pathway, np.ndarray]:
+def route(
+    records: np.ndarray, pathways: list[Pathway], rng: np.random.Generator
+) -> dict[Pathway, np.ndarray]:
     return dict(zip(pathways, np.array_split(rng.permutation(records), len(pathways)), strict=True))
 
 
 def routed_epoch(subsets: dict[Pathway, np.ndarray], batch_size: int, rng: np.random.Generator) -> Schedule:
-    schedule = [(pathway, batch) for pathway, own in subsets.items() for batch in shuffled_batches(own, batch_size, rng)]
+    schedule = [
+        (pathway, batch)
+        for pathway, own in subsets.items()
+        for batch in shuffled_batches(own, batch_size, rng)
+    ]
     return [schedule[index] for index in rng.permutation(len(schedule))]
 
 

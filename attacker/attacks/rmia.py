@@ -11,7 +11,9 @@ from attacker.attacks import sides
 from attacker.attacks.signals import log_softmax, margins, of_label
 
 
-def tempered(logits: np.ndarray, labels: np.ndarray, temperature: float, signal: str = "softmax") -> np.ndarray:
+def tempered(
+    logits: np.ndarray, labels: np.ndarray, temperature: float, signal: str = "softmax"
+) -> np.ndarray:
     """(records, classes) to the signal."""
     if signal == "margin":
         return log_expit(margins(logits, labels) / temperature)
@@ -22,7 +24,9 @@ def online_log_ratio(target: np.ndarray, shadows: np.ndarray, member: np.ndarray
     return target - np.logaddexp(*sides.both(shadows, member, _log_mean)) + np.log(2)
 
 
-def offline_log_ratio(target: np.ndarray, shadows: np.ndarray, member: np.ndarray, slope: float) -> np.ndarray:
+def offline_log_ratio(
+    target: np.ndarray, shadows: np.ndarray, member: np.ndarray, slope: float
+) -> np.ndarray:
     """`slope` is the paper's a: the IN probability is taken to be a x OUT + 1 - a."""
     _, outside = sides.both(shadows, member, _log_mean)
     with np.errstate(divide="ignore"):
@@ -32,10 +36,10 @@ def offline_log_ratio(target: np.ndarray, shadows: np.ndarray, member: np.ndarra
 def against_population(log_ratios: np.ndarray, population: np.ndarray, gamma: float = 1.0) -> np.ndarray:
     """The share of the population that each record beats by the factor `gamma`.
 
-    Ties are broken by the ratio, by less than half of one step.
+    Ties are broken by the ratio, by a millionth of one step.
     """
     beaten = np.searchsorted(np.sort(population), log_ratios - np.log(gamma))
-    tie_break = np.searchsorted(np.sort(log_ratios), log_ratios) / len(log_ratios) * 1e-4
+    tie_break = np.searchsorted(np.sort(log_ratios), log_ratios) / len(log_ratios) * 1e-6
     return (beaten + tie_break) / len(population)
 
 

@@ -23,7 +23,9 @@ def mean(values: np.ndarray, side: np.ndarray) -> np.ndarray:
 def median(values: np.ndarray, side: np.ndarray) -> np.ndarray:
     ordered = np.sort(np.where(spread_over(side, values), values, np.nan), axis=0)
     count = spread_over(side, values).sum(0, keepdims=True)
-    return (np.take_along_axis(ordered, (count - 1) // 2, 0) + np.take_along_axis(ordered, count // 2, 0))[0] / 2
+    return (np.take_along_axis(ordered, (count - 1) // 2, 0) + np.take_along_axis(ordered, count // 2, 0))[
+        0
+    ] / 2
 
 
 def both(values: np.ndarray, member: np.ndarray, centre: Centre = mean) -> tuple[np.ndarray, np.ndarray]:
@@ -31,4 +33,6 @@ def both(values: np.ndarray, member: np.ndarray, centre: Centre = mean) -> tuple
     inside, outside = centre(values, member), centre(values, ~member)
     whole = member.any(0) & ~member.all(0)
     gap = (inside - outside)[whole].mean(0) if whole.any() else 0.0
-    return np.where(np.isnan(inside), outside + gap, inside), np.where(np.isnan(outside), inside - gap, outside)
+    return np.where(np.isnan(inside), outside + gap, inside), np.where(
+        np.isnan(outside), inside - gap, outside
+    )

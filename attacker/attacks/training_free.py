@@ -21,7 +21,9 @@ def entropy(log_probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
 def modified_entropy(log_probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
     log_rest = _log_complement(log_probabilities)
     terms = np.exp(log_probabilities) * log_rest
-    terms[np.arange(len(labels)), labels] = np.exp(of_label(log_rest, labels)) * of_label(log_probabilities, labels)
+    terms[np.arange(len(labels)), labels] = np.exp(of_label(log_rest, labels)) * of_label(
+        log_probabilities, labels
+    )
     return terms.sum(1)
 
 
@@ -35,4 +37,9 @@ def _log_complement(log_probabilities: np.ndarray) -> np.ndarray:
     return result
 
 
-TRAINING_FREE = {"loss": loss, "confidence": confidence, "entropy": entropy, "modified-entropy": modified_entropy}
+TRAINING_FREE = {
+    "loss": loss,
+    "confidence": confidence,
+    "entropy": entropy,
+    "modified-entropy": modified_entropy,
+}

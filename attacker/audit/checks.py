@@ -10,7 +10,7 @@ from fl.data.split import split_problems
 from fl.errors import InputError
 from pool.settings import fit_problems
 
-STAGES = {"resnet18": 4, "vgg16": 4, "wrn28-10": 3, "mlp": 3}
+STAGES = {"resnet18": 4, "vgg16": 5, "wrn28-10": 3, "mlp": 3}
 QUICK_BYTES = 64 * 2**20
 FEWEST_AUXILIARY = 64
 
@@ -20,7 +20,10 @@ def shadow_problems(settings: Settings, dataset: Dataset, stages: int | None) ->
     records = min(len(dataset), settings.data.limit or len(dataset))
     auxiliary = records - min(records, settings.data.candidates or records)
     if shadows.shapool and stages:
-        problems += fit_problems(shadows.shapool, stages, records, auxiliary)
+        size = (
+            auxiliary if shadows.shapool.reading == "forked" else int(records * settings.data.member_fraction)
+        )
+        problems += fit_problems(shadows.shapool, stages, size, settings.training.batch_size)
     if shadows.distilled and auxiliary < FEWEST_AUXILIARY:
         problems.append(
             f"shadows.distilled trains on records that are no candidates, and there are {auxiliary}. "
@@ -41,10 +44,14 @@ def quick_problems(settings: Settings) -> list[str]:
     """To join a message about faulty keys. Data that is slow to read is left until those are mended."""
     source = Path(settings.data.source)
     is_small = source.suffix == ".npz" and source.is_file() and source.stat().st_size < QUICK_BYTES
-    if settings.released or not (settings.data.source == "digits" or is_small or (source.is_absolute() and not source.exists())):
+    if settings.released or not (
+        settings.data.source == "digits" or is_small or (source.is_absolute() and not source.exists())
+    ):
         return []
     try:
         dataset = load(settings.data)
     except InputError as error:
         return list(error.problems)
-    return split_problems(dataset, settings.data) + shadow_problems(settings, dataset, STAGES.get(settings.model.name))
+    return split_problems(dataset, settings.data) + shadow_problems(
+        settings, dataset, STAGES.get(settings.model.name)
+    )

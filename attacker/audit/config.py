@@ -43,12 +43,16 @@ class _Loader(yaml.SafeLoader):
         names = [key.value for key, _ in node.value]
         for index, (key, _) in enumerate(node.value):
             if key.value in names[:index]:  # YAML would keep the last, in silence
-                raise yaml.MarkedYAMLError(problem=f"'{key.value}' is given twice", problem_mark=key.start_mark)
+                raise yaml.MarkedYAMLError(
+                    problem=f"'{key.value}' is given twice", problem_mark=key.start_mark
+                )
         return super().construct_mapping(node, deep)
 
 
 # PyYAML follows YAML 1.1, in which 1e-4 is text.
-_Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), list("-+.0123456789"))
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), list("-+.0123456789")
+)
 
 
 def parse_yaml(text: str | bytes, origin: str) -> Any:
@@ -66,13 +70,22 @@ def preset_names() -> list[str]:
     return sorted(path.stem for path in PRESETS.glob("*.yaml"))
 
 
-def load_settings(source: str | Path | None = None, overrides: Sequence[str] | Mapping[str, Any] = ()) -> Settings:
+def load_settings(
+    source: str | Path | None = None, overrides: Sequence[str] | Mapping[str, Any] = ()
+) -> Settings:
     """Defaults, then the preset or YAML file, then each override: "key.path=YAML", or {"key.path": value}."""
     is_preset = isinstance(source, str) and source in preset_names()
     tree = {} if source is None else _read(PRESETS / f"{source}.yaml" if is_preset else Path(source))
-    changes = list(overrides.items()) if isinstance(overrides, Mapping) else [split_override(text) for text in overrides]
+    changes = (
+        list(overrides.items())
+        if isinstance(overrides, Mapping)
+        else [split_override(text) for text in overrides]
+    )
     own_data = tree.get("data", {}).get("source") if is_preset else None
-    if is_preset and any(name.startswith("released") or (name == "data.source" and value != own_data) for name, value in changes):
+    if is_preset and any(
+        name.startswith("released") or (name == "data.source" and value != own_data)
+        for name, value in changes
+    ):
         tree["data"] = {name: value for name, value in tree["data"].items() if name not in DATA_BOUND_KEYS}
     for name, value in changes:
         *parents, last = name.split(".")
@@ -98,7 +111,9 @@ def dump_settings(settings: Settings) -> str:
 
 def _read(path: Path) -> dict[str, Any]:
     if not path.is_file():
-        raise InputError(f"'{path}' is neither a file nor a preset. The presets are: {', '.join(preset_names())}.")
+        raise InputError(
+            f"'{path}' is neither a file nor a preset. The presets are: {', '.join(preset_names())}."
+        )
     tree = parse_yaml(path.read_bytes(), str(path))
     if not isinstance(tree, dict):
         raise InputError(f"{path} must hold settings as `key: value` lines.")
@@ -141,7 +156,9 @@ def _describe(fault: Any) -> str:
     if fault["type"] == "extra_forbidden":
         known = _keys_at(fault["loc"][:-1])
         close = difflib.get_close_matches(str(fault["loc"][-1]).lower(), known, 1)
-        return f"{place} is not a setting. " + (f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(known)}.")
+        return f"{place} is not a setting. " + (
+            f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(known)}."
+        )
     if fault["type"] == "missing":
         return f"{place} must be given."
     if fault["type"] == "model_type":
@@ -155,5 +172,9 @@ def _keys_at(place: tuple[Any, ...]) -> list[str]:
     section: Any = Settings
     for name in place:
         annotation = section.model_fields[name].annotation
-        section = next(kind for kind in (annotation, *get_args(annotation)) if isinstance(kind, type) and issubclass(kind, BaseModel))
+        section = next(
+            kind
+            for kind in (annotation, *get_args(annotation))
+            if isinstance(kind, type) and issubclass(kind, BaseModel)
+        )
     return list(section.model_fields)

@@ -17,7 +17,9 @@ class SourceEvidence:
     correct: np.ndarray  # (shadows, candidates), bool
     member: np.ndarray  # (shadows, candidates), bool: the shadows' own coins
     entropy_by_count: np.ndarray  # (shadows,) nats: mean entropy of the first 1, 2, ... shadows' mean output
-    training_images: int | None  # passes of one record through training, all shadows together; None if unknown
+    training_images: (
+        int | None
+    )  # passes of one record through training, all shadows together; None if unknown
 
 
 @dataclass(frozen=True)

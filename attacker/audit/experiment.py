@@ -24,6 +24,7 @@ from fl.files import write_text
 from fl.link import Link
 from fl.progress import Progress
 from fl.seeds import derive
+from fl.server import snapshot_path
 from fl.stages import Stages, duplicate, key
 from fl.training.batches import DeviceData
 from fl.training.hardware import choose_device
@@ -31,7 +32,12 @@ from fl.training.hardware import choose_device
 
 class Experiment:
     def __init__(
-        self, settings: Settings, target: Target, folder: RunFolder, progress: Progress, lenders: Sequence[Path] = ()
+        self,
+        settings: Settings,
+        target: Target,
+        folder: RunFolder,
+        progress: Progress,
+        lenders: Sequence[Path] = (),
     ) -> None:
         self.settings, self.target, self.folder, self.progress = settings, target, folder, progress
         self.plan = target.plan
@@ -53,7 +59,9 @@ class Experiment:
             from attacker.audit.gather import gather_evidence  # these bring in scikit-learn and matplotlib
             from attacker.audit.publish import publish
 
-            return publish(gather_evidence(self), self.settings, self.folder, self._report_key(), self.progress)
+            return publish(
+                gather_evidence(self), self.settings, self.folder, self._report_key(), self.progress
+            )
 
     @cached_property
     def black_box(self) -> BlackBox:
@@ -72,17 +80,42 @@ class Experiment:
         """What the shadows are queried on. The original comes first, and the coarsest erosion last."""
         if not self.plan.dataset.is_images:
             return [ORIGINAL]
-        return shadow_views(self.erosions) if self.settings.attacks.views == "all" else [ORIGINAL, self.erosions[-1]]
+        return (
+            shadow_views(self.erosions)
+            if self.settings.attacks.views == "all"
+            else [ORIGINAL, *self.erosions[-1:]]
+        )
 
     @cached_property
     def shadow_sets(self) -> dict[str, ShadowSet]:
-        return {name: SOURCES[name](self._knowledge, own) for name, own in self.settings.shadows.named.items()}
+        return {
+            name: SOURCES[name](self._knowledge, own) for name, own in self.settings.shadows.named.items()
+        }
 
     @cached_property
     def readouts(self) -> dict[str, list[Readout]]:
         return {
             name: [Readout(self._knowledge, shadow, self.views) for shadow in shadow_set.shadows]
             for name, shadow_set in self.shadow_sets.items()
+        }
+
+    @cached_property
+    def round_readouts(self) -> dict[int, list[Readout]]:
+        """For each round to be audited, the federated shadows as they were then."""
+        federation = self.settings.federation
+        if self.target.released or not federation.snapshots:
+            return {}
+        shadows = self.shadow_sets["federated"].shadows if "federated" in self.shadow_sets else []
+        return {
+            number: [
+                Readout(
+                    self._knowledge,
+                    replace(shadow, path=snapshot_path(shadow.path, number, federation)),
+                    [ORIGINAL],
+                )
+                for shadow in shadows
+            ]
+            for number in sorted({*federation.snapshots, federation.rounds})
         }
 
     @cached_property
@@ -95,7 +128,9 @@ class Experiment:
 
     def _finish(self, with_shadows: bool) -> None:
         """Ray starts once, and only if there is something left to train."""
-        if self._release() and not (with_shadows and any(not work.path.exists() for _, works in self._shadow_work() for work in works)):
+        if self._release() and not (
+            with_shadows and any(not work.path.exists() for _, works in self._shadow_work() for work in works)
+        ):
             return
         started = time.perf_counter()
         starting = ExitStack()
@@ -116,8 +151,14 @@ class Experiment:
             simulate(self.plan, work)
 
     def _shadow_work(self) -> list[tuple[str, Sequence[Work]]]:
-        training = [(f"Training {name} shadows", each.works) for name, each in self.shadow_sets.items()]
-        return [*training, ("Querying the shadows", [readout for each in self.readouts.values() for readout in each])]
+        training = [phase for each in self.shadow_sets.values() for phase in each.works.items()]
+        readouts = [
+            readout for each in (*self.readouts.values(), *self.round_readouts.values()) for readout in each
+        ]
+        return [
+            *training,
+            ("Querying the shadows", list({readout.path: readout for readout in readouts}.values())),
+        ]
 
     def _release(self) -> bool:
         """Puts the trained model in the run folder. False if it has yet to be trained."""
@@ -126,8 +167,12 @@ class Experiment:
         federation = self.target.federation(self.stages)
         if federation.path.exists() and not self.folder.model.exists():
             duplicate(federation.path, self.folder.model)
-        snapshots = (number for number in federation.settings.snapshots if number < federation.settings.rounds)
-        return self.folder.model.exists() and all(federation.snapshot(number).exists() for number in snapshots)
+        snapshots = (
+            number for number in federation.settings.snapshots if number < federation.settings.rounds
+        )
+        return self.folder.model.exists() and all(
+            federation.snapshot(number).exists() for number in snapshots
+        )
 
     def _record_settings(self) -> None:
         # A report's own settings stand until another report replaces it.

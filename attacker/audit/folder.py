@@ -39,6 +39,10 @@ class RunFolder:
         return self.path / "report.json"
 
     @property
+    def property_report(self) -> Path:
+        return self.path / "property.json"
+
+    @property
     def stages(self) -> Path:
         return self.path / "stages"
 
@@ -66,7 +70,11 @@ class RunFolder:
         marks = self.marks()
         if not marks and any(not file.name.startswith(".") for file in self.path.glob("*")):
             return [f"{self.path} holds files that are not a run's. Give --out a new or empty folder."]
-        if subject and marks.get("subject") != subject and (self.model.exists() or self.report.exists()):
+        if (
+            subject
+            and marks.get("subject") != subject
+            and any(map(Path.exists, (self.model, self.report, self.property_report)))
+        ):
             return [
                 f"{self.path} holds the results of another run: its seed, data, model, training, federation, "
                 "privacy or plug-in code differ. Use `run` or `score` with a new --out."
@@ -83,9 +91,13 @@ class RunFolder:
                 self.path.mkdir(parents=True, exist_ok=True)
                 stack.enter_context(FileLock(self.path / ".lock", timeout=0))
             except Timeout:
-                raise InputError(f"Another run is using {self.path}. Wait for it, or give another --out.") from None
+                raise InputError(
+                    f"Another run is using {self.path}. Wait for it, or give another --out."
+                ) from None
             except OSError as error:
-                raise InputError(f"Cannot write to {self.path}: {error.strerror}. Give another --out.") from error
+                raise InputError(
+                    f"Cannot write to {self.path}: {error.strerror}. Give another --out."
+                ) from error
             if problems := self.problems(subject):  # another run may have finished in between
                 raise InputError(*problems)
             self.mark(subject=subject)

@@ -13,7 +13,11 @@ def guarantees(federation: Federation, trainings: list[int]) -> tuple[Guarantee,
     privacy, found = settings.privacy, []
     if privacy.client:
         inner = vars(federation.source.build())["strategy"]
-        if type(inner).aggregate_train is not FedAvg.aggregate_train or settings.federation.client_update or settings.federation.client_mods:
+        if (
+            type(inner).aggregate_train is not FedAvg.aggregate_train
+            or settings.federation.client_update
+            or settings.federation.client_mods
+        ):
             note = "The noise is sized for a plain mean of equal weights, which this strategy or client code may not give."
             found.append(Guarantee("client", None, privacy.delta, note))
         else:
@@ -38,5 +42,7 @@ def _for_records(federation: Federation, trainings: list[int]) -> Guarantee:
         for planned, count in zip(federation.roster.planned_records, trainings, strict=True)
         if count
     }
-    spent = max(epsilon(record.noise_multiplier, 1 / steps, steps * epochs, delta) for steps, epochs in schedules)
+    spent = max(
+        epsilon(record.noise_multiplier, 1 / steps, steps * epochs, delta) for steps, epochs in schedules
+    )
     return Guarantee("record", spent, delta, "Against adding or removing one record.")

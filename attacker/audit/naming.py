@@ -17,8 +17,12 @@ def attack_names(sources: Mapping[str, bool], erodes: bool) -> list[str]:
 
 def headline(names: Sequence[str], chosen: str | None) -> str:
     """A fixed order of preference: the best of many attacks on the answer key would be biased."""
-    learned = sorted((name for name in names if name.startswith("combined/")), key=lambda name: name != "combined/all")
-    return chosen or next(iter([*learned, *(name for name in names if name.startswith("rmia-offline/"))]), "loss")
+    learned = sorted(
+        (name for name in names if name.startswith("combined/")), key=lambda name: name != "combined/all"
+    )
+    return chosen or next(
+        iter([*learned, *(name for name in names if name.startswith("rmia-offline/"))]), "loss"
+    )
 
 
 def headline_problems(names: Sequence[str], chosen: str | None) -> list[str]:

@@ -11,7 +11,9 @@ from fl.files import write_text
 from fl.progress import Progress
 
 
-def publish(evidence: Evidence, settings: Settings, folder: RunFolder, report_key: str, progress: Progress) -> Report:
+def publish(
+    evidence: Evidence, settings: Settings, folder: RunFolder, report_key: str, progress: Progress
+) -> Report:
     with progress.stage("Writing the report", None):
         report = summarize(evidence)
         folder.clear_report()

@@ -169,3 +169,22 @@ class Report(Frozen):
     @property
     def exposed_clients(self) -> tuple[ClientResult, ...]:
         return tuple(client for client in self.clients if client.exposed)
+
+
+class PropertyResult(Frozen):
+    accuracy: Estimate | None  # the share of trials in which the attack named the right share
+    shadows: int
+    training_images: int
+    seconds: float
+
+
+class PropertyReport(Frozen):
+    """property.json"""
+
+    format: Literal[1] = 1
+    value: Text
+    column: Text | None
+    shares: tuple[float, float]
+    records: int
+    trials: int
+    sources: dict[str, PropertyResult]

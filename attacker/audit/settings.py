@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from attacker.property.settings import PropertySettings
 from attacker.released.settings import ReleasedSettings
 from attacker.shadows.settings import ShadowSettings
 from fl.section import Section
@@ -43,4 +44,5 @@ class Settings(FederatedSettings):
     released: ReleasedSettings | None = None
     shadows: ShadowSettings = ShadowSettings()
     attacks: AttackSettings = AttackSettings()
+    property: PropertySettings | None = None  # for the `property` command alone
     report: ReportSettings = ReportSettings()

@@ -45,7 +45,9 @@ def combinations(source: str, common: dict[str, Any], axes: Sequence[Axis]) -> d
     return runs
 
 
-def run_sweep(runs: dict[str, Settings], out: Path, progress: Progress, say: Callable[[str], None]) -> list[Path]:
+def run_sweep(
+    runs: dict[str, Settings], out: Path, progress: Progress, say: Callable[[str], None]
+) -> list[Path]:
     """Checks every run before it trains the first."""
     problems: dict[str, str] = {}
     for name, settings in runs.items():
@@ -65,8 +67,14 @@ def run_sweep(runs: dict[str, Settings], out: Path, progress: Progress, say: Cal
 def _axis(text: str) -> Axis:
     if "=" not in text and Path(text).is_file():
         variants = parse_yaml(Path(text).read_bytes(), text)
-        if not (variants and isinstance(variants, dict) and all(isinstance(own, dict) for own in variants.values())):
-            raise InputError(f"{text} must map each name to its overrides, such as `prox: {{federation.strategy: FedProx}}`.")
+        if not (
+            variants
+            and isinstance(variants, dict)
+            and all(isinstance(own, dict) for own in variants.values())
+        ):
+            raise InputError(
+                f"{text} must map each name to its overrides, such as `prox: {{federation.strategy: FedProx}}`."
+            )
         return {str(name): own for name, own in variants.items()}
     name, values = split_override(text)
     if not isinstance(values, list) or not values:

@@ -1,6 +1,6 @@
 """The model under audit with its answer key: trained here by the federation, or brought by the user."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,7 @@ from fl.strategies import AnyStrategy
 from fl.training.hardware import choose_device
 from fl.training.predict import Predictor
 from fl.training.weights import load_arrays, load_facts, write_weights
+from pool.training import stage_count
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Target:
     plan: Plan
     member: np.ndarray  # the answer key, per record
     released: Answer | None = None  # a model trained elsewhere
-    released_key: str = field(default="")
+    released_key: str = ""
 
     def federation(self, stages: Stages) -> Federation:
         return self.plan.federation(self.member, derive(self.plan.settings.seed, "target"), stages, "target")
@@ -61,7 +62,9 @@ class Target:
         return log_probabilities(Predictor(model, recipe.model, choose_device(self.plan.settings.device)))
 
 
-def prepare_target(settings: Settings, strategy: AnyStrategy | None, audited: bool, problems: list[str]) -> Target:
+def prepare_target(
+    settings: Settings, strategy: AnyStrategy | None, audited: bool, problems: list[str]
+) -> Target:
     """Raises one InputError with `problems` and all that else is wrong."""
     dataset, sides = None, None
     try:
@@ -81,7 +84,10 @@ def prepare_target(settings: Settings, strategy: AnyStrategy | None, audited: bo
         raise InputError(*problems)
     dataset, split = split_records(dataset, data, settings.seed)
     plan = Plan(settings, dataset, split, strategy)
-    target = Target(plan, toss_coins(split, data.member_fraction, settings.seed) if sides is None else sides & split.in_use)
+    target = Target(
+        plan,
+        toss_coins(split, data.member_fraction, settings.seed) if sides is None else sides & split.in_use,
+    )
     members = int(target.member[split.candidates].sum())
     if not 0 < members < len(split.candidates):
         raise InputError(
@@ -106,8 +112,7 @@ def _model_problems(settings: Settings, dataset: Dataset, audited: bool) -> list
     if audited and settings.shadows.shapool and not stages and not problems:
         recipe = make_recipe(settings, dataset)
         problems = staging_problems(recipe.model, recipe.input_shape, recipe.classes)
-        model: Any = recipe.new_model(seed=0)
-        stages = None if problems else len(model.stages)
+        stages = None if problems else stage_count(recipe)
     return problems + (shadow_problems(settings, dataset, stages) if audited else [])
 
 
@@ -116,6 +121,10 @@ def _with_released_model(target: Target, settings: Settings) -> Target:
 
     released = settings.released
     assert released is not None
-    model = open_model(released, target.plan.recipe.model, target.plan.dataset, choose_device(settings.device))
-    content = plugins.fingerprint(released.model) if released.kind == "function" else key(Path(released.model))
+    model = open_model(
+        released, target.plan.recipe.model, target.plan.dataset, choose_device(settings.device)
+    )
+    content = (
+        plugins.fingerprint(released.model) if released.kind == "function" else key(Path(released.model))
+    )
     return replace(target, released=model, released_key=content)

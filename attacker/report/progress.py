@@ -27,7 +27,9 @@ class TerminalProgress(Progress):
             bars.TimeRemainingColumn(),
         )
         # Steps can be minutes apart, which is more than rich looks back by default.
-        display = bars.Progress(*columns, console=self._console, speed_estimate_period=86_400, refresh_per_second=2)
+        display = bars.Progress(
+            *columns, console=self._console, speed_estimate_period=86_400, refresh_per_second=2
+        )
         task = display.add_task(label, total=steps)
         last_line = time.monotonic()
 

@@ -38,7 +38,14 @@ class Distillation:
             course.arrays = link.run("A distilled shadow", job)
             course.facts["training_images"] += len(self.records) * self.epochs_per_step
 
-        run_course(self.path, self.steps, lambda: read_weights(self.recipe.new_model(self.seed)), step, clock, advance)
+        run_course(
+            self.path,
+            self.steps,
+            lambda: read_weights(self.recipe.new_model(self.seed)),
+            step,
+            clock,
+            advance,
+        )
 
 
 def _imitate(work: Distillation, seed: int, weights: Arrays, trainer: Trainer) -> Arrays:
@@ -66,4 +73,5 @@ def distilled(knowledge: Knowledge, settings: Distilling) -> ShadowSet:
         seed = knowledge.seed("distilled", index)
         path = knowledge.stages.path("distilled", plan.recipe_key, records, answers, rounds, epochs, seed)
         works.append(Distillation(path, plan.recipe, records, answers, rounds, epochs, seed))
-    return ShadowSet(works, [Shadow(work.path, auxiliary, index) for index, work in enumerate(works)], online=False)
+    shadows = [Shadow(work.path, auxiliary, index) for index, work in enumerate(works)]
+    return ShadowSet({"Distilling shadows": works}, shadows, online=False)

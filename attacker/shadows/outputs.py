@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from fl.clock import SharedClock
 from fl.link import Link
 from fl.progress import Advance, Progress
 from fl.training.trainer import Trainer
-from fl.training.weights import Arrays, load_arrays, save_arrays
+from fl.training.weights import Arrays, load_arrays, load_facts, save_arrays
 
 
 def train_missing(works: Sequence[Work], label: str, link: Link, progress: Progress) -> None:
@@ -23,6 +24,12 @@ def train_missing(works: Sequence[Work], label: str, link: Link, progress: Progr
         clock = SharedClock()
         with progress.stage(label, sum(work.steps for work in missing)) as advance:
             link.each(lambda work: work.train(link, clock, advance), missing)
+
+
+def total_cost(works: Sequence[Work]) -> dict[str, Any]:
+    """As measured when each stage ran, be that in an earlier command."""
+    facts = [load_facts(work.path) for work in works]
+    return {name: sum(own[name] for own in facts) for name in ("seconds", "training_images")}
 
 
 @dataclass(frozen=True)
@@ -38,11 +45,19 @@ class Readout:
     def path(self) -> Path:
         views = [asdict(view) for view in self.views]
         candidates = self.knowledge.plan.split.candidates
-        return self.knowledge.stages.path("outputs", self.shadow.path.name, self.shadow.variant, views, candidates)
+        return self.knowledge.stages.path(
+            "outputs", self.shadow.path.name, self.shadow.variant, views, candidates
+        )
 
     def train(self, link: Link, clock: SharedClock, advance: Advance) -> None:
         with clock.share() as lap:
-            job = partial(_query, self.shadow, load_arrays(self.shadow.path), self.knowledge.plan.split.candidates, self.views)
+            job = partial(
+                _query,
+                self.shadow,
+                load_arrays(self.shadow.path),
+                self.knowledge.plan.split.candidates,
+                self.views,
+            )
             outputs = link.run("Querying a shadow", job)
         save_arrays(self.path, {"outputs": outputs}, {"seconds": lap.seconds, "training_images": 0})
         advance(1)
@@ -51,6 +66,8 @@ class Readout:
         return load_arrays(self.path)["outputs"]
 
 
-def _query(shadow: Shadow, weights: Arrays, records: np.ndarray, views: Sequence[View], trainer: Trainer) -> np.ndarray:
+def _query(
+    shadow: Shadow, weights: Arrays, records: np.ndarray, views: Sequence[View], trainer: Trainer
+) -> np.ndarray:
     answer = log_probabilities(trainer.predictor(shadow.open(trainer, weights)))
     return BlackBox(answer, trainer.data).query(records, views).astype(np.float32)

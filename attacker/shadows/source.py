@@ -20,13 +20,17 @@ from fl.training.trainer import Trainer
 from fl.training.weights import Arrays, write_weights
 
 
+def _no_target(_: np.ndarray) -> np.ndarray:
+    raise LookupError("there is no single target to ask")
+
+
 @dataclass(frozen=True)
 class Knowledge:
     """All that the attacker has. The plan's seed is its own, and tells nothing of the target's."""
 
     plan: Plan
     stages: Stages
-    ask_target: Callable[[np.ndarray], np.ndarray]  # record numbers to log-probabilities, through the black box
+    ask_target: Callable[[np.ndarray], np.ndarray] = _no_target  # record numbers to log-probabilities
 
     def seed(self, *purpose: str | int) -> int:
         return derive(self.plan.settings.seed, *purpose)
@@ -41,7 +45,10 @@ class Knowledge:
         """Two fresh sets of coins, with each candidate in exactly one."""
         split, auxiliary = self.plan.split, self.auxiliary
         # Auxiliary records make up the difference to the target's number of records, as far as they can.
-        wanted = self.plan.settings.data.member_fraction * split.in_use.sum() - (split.in_use & ~auxiliary).sum() / 2
+        wanted = (
+            self.plan.settings.data.member_fraction * split.in_use.sum()
+            - (split.in_use & ~auxiliary).sum() / 2
+        )
         chance = np.where(auxiliary, np.clip(wanted / max(1, auxiliary.sum()), 0, 1), 0.5)
         draws = stream(self.seed(*purpose), "coins").random(len(auxiliary))
         return split.coins(draws, chance), split.coins(1 - draws, chance)
@@ -93,6 +100,6 @@ class FederationWork:
 
 @dataclass(frozen=True)
 class ShadowSet:
-    works: list[Work]
+    works: dict[str, list[Work]]  # phases in order, under their labels
     shadows: list[Shadow]
     online: bool = True  # False if only its OUT side resembles the target

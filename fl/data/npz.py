@@ -105,7 +105,7 @@ class ArrayImages:
 
 
 def read_npz(path: Path, settings: DataSettings, as_saved: bool) -> Part:
-    arrays = _arrays(path)
+    arrays = stored_arrays(path)
     splits = {split: found for split in ("", *SPLITS) if (found := _find(arrays, INPUT_KEYS, split))}
     if not splits:
         raise InputError(
@@ -118,14 +118,16 @@ def read_npz(path: Path, settings: DataSettings, as_saved: bool) -> Part:
     labels = [_labels(_beside(arrays, label_keys, split, inputs)) for split, inputs in splits.items()]
     clients = None
     if client_keys != CLIENT_KEYS or any(_find(arrays, client_keys, split) for split in splits):
-        columns = [_column(_beside(arrays, client_keys, split, inputs)) for split, inputs in splits.items()]
+        columns = [
+            read_column(_beside(arrays, client_keys, split, inputs)) for split, inputs in splits.items()
+        ]
         clients = np.concatenate([column.astype(str) for column in columns])
     classes = _find(arrays, CLASS_KEYS, "")
     return Part(
         path,
         _inputs(path, list(splits.values()), settings, as_saved),
         np.concatenate(labels),
-        tuple(map(str, _column(classes))) if classes else None,
+        tuple(map(str, read_column(classes))) if classes else None,
         clients,
         splits=tuple(array.key for array in splits.values()),
     )
@@ -148,7 +150,7 @@ def _header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
     return np.lib.format.read_array_header_2_0(stream)
 
 
-def _arrays(path: Path) -> dict[str, StoredArray]:
+def stored_arrays(path: Path) -> dict[str, StoredArray]:
     arrays = {}
     with _opened(path) as archive:
         for key in (name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")):
@@ -218,7 +220,7 @@ def _inputs(
 
 def _labels(array: StoredArray) -> np.ndarray:
     if len(array.shape) != 2 or array.shape[1] == 1:
-        return _column(array)
+        return read_column(array)
     values = array.read()
     if values.dtype.kind in "biuf" and np.isin(values, (0, 1)).all() and (values.sum(axis=1) == 1).all():
         return values.argmax(axis=1)
@@ -227,7 +229,7 @@ def _labels(array: StoredArray) -> np.ndarray:
     )
 
 
-def _column(array: StoredArray) -> np.ndarray:
+def read_column(array: StoredArray) -> np.ndarray:
     """Whole numbers as int64, or text."""
     values = array.read()
     if values.size != len(values):

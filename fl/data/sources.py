@@ -16,6 +16,7 @@ from fl.data.pixels import ArrayInMemory, gather
 from fl.data.settings import BUILT_IN, DataSettings
 from fl.errors import InputError
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 FORMS = "an .npz, .csv or .parquet file, or a folder of images"
 
 
@@ -66,7 +67,7 @@ def _reader(path: Path) -> Callable[[Path, DataSettings, bool], Part]:
         return read_folder
     if suffix == ".npz":
         return read_npz
-    if suffix in (".csv", ".tsv", ".parquet"):
+    if suffix in TABLE_SUFFIXES:
         from fl.data.tables import read_table
 
         return read_table

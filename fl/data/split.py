@@ -42,7 +42,9 @@ def split_problems(dataset: Dataset, settings: DataSettings) -> list[str]:
     records = min(len(dataset), settings.limit or len(dataset))
     names = _client_names(dataset, settings)
     if settings.partition != "natural" and settings.clients > records:
-        problems.append(f"data.clients is {settings.clients}, but there are only {records} records. Use fewer.")
+        problems.append(
+            f"data.clients is {settings.clients}, but there are only {records} records. Use fewer."
+        )
     if settings.wrong_labels and settings.wrong_labels.client not in names:
         problems.append(
             f"data.wrong_labels.client is '{settings.wrong_labels.client}', which is no client. "
@@ -79,15 +81,21 @@ def find_originals(dataset: Dataset, records: np.ndarray) -> np.ndarray:
     seen: dict[tuple[bytes, int], int] = {}
     inputs = np.asarray(dataset.inputs)  # a plain view: rows of a memmap are slow to make
     for record, label in zip(records.tolist(), dataset.labels[records].tolist(), strict=True):
-        originals[record] = seen.setdefault((hashlib.sha256(inputs[record].tobytes()).digest(), label), record)
+        originals[record] = seen.setdefault(
+            (hashlib.sha256(inputs[record].tobytes()).digest(), label), record
+        )
     return originals
 
 
 def _client_names(dataset: Dataset, settings: DataSettings) -> tuple[str, ...]:
-    return dataset.client_names if settings.partition == "natural" else tuple(map(str, range(settings.clients)))
+    return (
+        dataset.client_names if settings.partition == "natural" else tuple(map(str, range(settings.clients)))
+    )
 
 
-def _partition(dataset: Dataset, used: np.ndarray, settings: DataSettings, rng: np.random.Generator) -> np.ndarray:
+def _partition(
+    dataset: Dataset, used: np.ndarray, settings: DataSettings, rng: np.random.Generator
+) -> np.ndarray:
     if settings.partition == "natural":
         assert dataset.clients is not None
         return dataset.clients[used]

@@ -84,13 +84,12 @@ def _find_header(path: Path, label_column: str) -> tuple[str, int, int]:
             widest = max(widest, names, key=len)
     if not widest:
         raise InputError(f"{path} is empty. Export the table again.")
-    raise no_such_column(path, "label_column", label_column, widest)
+    raise no_such_column(path, "data.label_column", label_column, widest)
 
 
 def no_such_column(path: Path, setting: str, name: str, names: list[str]) -> InputError:
     return InputError(
-        f"{path} has no column '{name}'. Its header reads: {listing(names, 20)}. "
-        f"Set data.{setting} to match it."
+        f"{path} has no column '{name}'. Its header reads: {listing(names, 20)}. Set {setting} to match it."
     )
 
 

@@ -19,7 +19,7 @@ WHOLE_NUMBER = r"[+-]?\d{1,18}"
 
 
 def read_table(path: Path, settings: DataSettings, as_saved: bool) -> Part:
-    sheet = read_parquet(path) if path.suffix.lower() == ".parquet" else read_csv(path, settings.label_column)
+    sheet = _sheet(path, settings)
     _check_columns(sheet, settings)
     _refuse_totals(sheet)
     label, client = folded(settings.label_column), folded(settings.client_column)
@@ -45,6 +45,22 @@ def read_table(path: Path, settings: DataSettings, as_saved: bool) -> Part:
     return Part(path, table, labels, clients=clients, notes=notes if useless else ())
 
 
+def column_texts(path: Path, settings: DataSettings, setting: str, name: str) -> np.ndarray:
+    """One column of a table as it is spelled, for each record."""
+    sheet = _sheet(path, settings)
+    _require_column(sheet, setting, name)
+    return sheet.columns[folded(name)].astype(TEXT).fillna("").to_numpy(str)
+
+
+def _sheet(path: Path, settings: DataSettings) -> Sheet:
+    return read_parquet(path) if path.suffix.lower() == ".parquet" else read_csv(path, settings.label_column)
+
+
+def _require_column(sheet: Sheet, setting: str, name: str) -> None:
+    if folded(name) not in sheet.columns:
+        raise no_such_column(sheet.path, setting, name, [column.name for column in sheet.columns.values()])
+
+
 def _check_columns(sheet: Sheet, settings: DataSettings) -> None:
     named = [("label_column", settings.label_column)]
     if settings.client_column != DataSettings.model_fields["client_column"].default:
@@ -52,10 +68,7 @@ def _check_columns(sheet: Sheet, settings: DataSettings) -> None:
     named += [("ignore_columns", name) for name in settings.ignore_columns]
     named += [("text_columns", name) for name in settings.text_columns]
     for setting, name in named:
-        if folded(name) not in sheet.columns:
-            raise no_such_column(
-                sheet.path, setting, name, [column.name for column in sheet.columns.values()]
-            )
+        _require_column(sheet, f"data.{setting}", name)
 
 
 def _refuse_totals(sheet: Sheet) -> None:

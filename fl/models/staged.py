@@ -35,10 +35,13 @@ class Conv3x3(nn.Conv2d):
         super().__init__(inputs, outputs, 3, stride, padding=1, bias=False)
 
     def forward(self, features: Tensor) -> Tensor:
-        # On a single pixel, eight of the nine taps meet only padding. Small images end up there.
-        if features.shape[-2:] == (1, 1):
-            return functional.linear(features.flatten(1), self.weight[:, :, 1, 1])[:, :, None, None]
-        return super().forward(features)
+        height, width = features.shape[-2:]
+        if max(height, width) > self.stride[0]:
+            return super().forward(features)
+        # For one output pixel most taps meet only padding. Small images end up there. The taps are cut
+        # channels last, as they are stored: a gradient in the other layout costs more than all the rest.
+        taps = self.weight.permute(0, 2, 3, 1)[:, 1 : 1 + height, 1 : 1 + width].flatten(1)
+        return functional.linear(features.permute(0, 2, 3, 1).flatten(1), taps)[:, :, None, None]
 
 
 def normalization(kind: str | None, channels: int) -> nn.Module:

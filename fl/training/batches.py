@@ -55,5 +55,7 @@ def standardize(inputs: Tensor, settings: ModelSettings) -> Tensor:
     if settings.input_mean == (0.0,) and settings.input_std == (1.0,):
         return inputs
     shape = (-1,) + (1,) * (inputs.ndim - 2)
-    mean, std = (inputs.new_tensor(values).view(shape) for values in (settings.input_mean, settings.input_std))
+    mean, std = (
+        inputs.new_tensor(values).view(shape) for values in (settings.input_mean, settings.input_std)
+    )
     return (inputs - mean) / std

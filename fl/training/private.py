@@ -27,7 +27,10 @@ def steps_per_epoch(planned_records: int, batch_size: int) -> int:
 
 
 def private_model_problems(model: nn.Module) -> list[str]:
-    return [f"privacy.record: Opacus cannot train this model: {error}" for error in ModuleValidator.validate(model)]
+    return [
+        f"privacy.record: Opacus cannot train this model: {error}"
+        for error in ModuleValidator.validate(model)
+    ]
 
 
 def fit_privately(

@@ -25,7 +25,9 @@ class Trainer:
         self.data = DeviceData(dataset, device)
         self.model = recipe.new_model(seed=0)
         self.bfloat16 = recipe.privacy is None and uses_bfloat16(recipe.training, device, dataset.is_images)
-        self._channels_last = accepts_channels_last(self.model, lay_out(self.data.inputs(np.zeros(2, int)), True))
+        self.channels_last = accepts_channels_last(
+            self.model, lay_out(self.data.inputs(np.zeros(2, int)), True)
+        )
         self._augment = recipe.training.augment and dataset.is_images
 
     def predictor(self, model: nn.Module) -> Predictor:
@@ -35,7 +37,11 @@ class Trainer:
         training = self.recipe.training
         parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
         optimizer = torch.optim.SGD(
-            parameters, training.learning_rate, training.momentum, weight_decay=training.weight_decay, fused=True
+            parameters,
+            training.learning_rate,
+            training.momentum,
+            weight_decay=training.weight_decay,
+            fused=True,
         )
         # The fused step cannot start some buffers later than others, as a pool's idle experts would.
         for parameter in parameters if training.momentum else ():
@@ -47,19 +53,23 @@ class Trainer:
         inputs = self.data.inputs(records)
         if self._augment and rng is not None:
             inputs = augment(inputs, rng)
-        return lay_out(standardize(inputs, self.recipe.model), self._channels_last), self.data.labels(records)
+        return lay_out(standardize(inputs, self.recipe.model), self.channels_last), self.data.labels(records)
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, self.bfloat16)
 
     def cross_entropy(self, logits: Tensor, labels: Tensor) -> Tensor:
-        return functional.cross_entropy(logits.float(), labels, label_smoothing=self.recipe.training.label_smoothing)
+        return functional.cross_entropy(
+            logits.float(), labels, label_smoothing=self.recipe.training.label_smoothing
+        )
 
     def loss(self, inputs: Tensor, labels: Tensor) -> Tensor:
         """The recipe's loss on the working model."""
         return self.cross_entropy(self._forward(inputs), labels)
 
-    def step(self, loss: Loss, optimizer: torch.optim.Optimizer, records: np.ndarray, rng: np.random.Generator) -> Tensor:
+    def step(
+        self, loss: Loss, optimizer: torch.optim.Optimizer, records: np.ndarray, rng: np.random.Generator
+    ) -> Tensor:
         with self.autocast():
             value = loss(*self.batch(records, rng))
         value.backward()
@@ -87,9 +97,12 @@ class Trainer:
             fit_privately(self, records, planned_records, epochs, optimizer, rng, loss or self.loss)
             return None
         batches: Iterable[np.ndarray] = (
-            batch for _ in range(epochs) for batch in shuffled_batches(records, self.recipe.training.batch_size, rng)
+            batch
+            for _ in range(epochs)
+            for batch in shuffled_batches(records, self.recipe.training.batch_size, rng)
         )
-        return torch.stack([self.step(loss or self.loss, optimizer, batch, rng) for batch in batches]).mean().item()
+        losses = [self.step(loss or self.loss, optimizer, batch, rng) for batch in batches]
+        return torch.stack(losses).mean().item() if losses else None
 
     @cached_property
     def _forward(self) -> Callable[[Tensor], Tensor]:

@@ -19,7 +19,9 @@ Arrays = dict[str, np.ndarray]
 
 def to_arrays(tensors: Iterable[tuple[str, Tensor]]) -> Arrays:
     plain = torch.contiguous_format
-    return {name: tensor.detach().to("cpu", copy=True, memory_format=plain).numpy() for name, tensor in tensors}
+    return {
+        name: tensor.detach().to("cpu", copy=True, memory_format=plain).numpy() for name, tensor in tensors
+    }
 
 
 def fill(tensors: Mapping[str, Tensor], arrays: Mapping[str, np.ndarray]) -> None:

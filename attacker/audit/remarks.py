@@ -1,0 +1,54 @@
+"""What a report says of how its audit was made."""
+
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+
+from attacker.attacks.table import ShadowTable
+from attacker.audit.settings import Settings
+from fl.plan import Plan
+
+
+def title(settings: Settings, clients: int) -> str:
+    counted = f"{clients:,} client{'s' * (clients != 1)}"
+    if settings.released:
+        return f"{PurePath(settings.released.model).name}, trained elsewhere, {counted}"
+    model, strategy = (
+        name.rpartition(":")[2] for name in (settings.model.name, settings.federation.strategy)
+    )
+    defences = [f"{unit}-level DP" for unit in ("client", "record") if getattr(settings.privacy, unit)]
+    return ", ".join((f"{model} on {PurePath(settings.data.source).name}", strategy, *defences, counted))
+
+
+def notes(plan: Plan, facts: dict[str, Any], tables: dict[str, ShadowTable]) -> tuple[str, ...]:
+    split, found = plan.split, list(plan.dataset.notes)
+    if not plan.dataset.is_images:
+        found.append(
+            "Res-MIA is left out: it lowers an image's resolution, and these records are rows of a table."
+        )
+    if copies := int((split.originals != np.arange(len(split.originals))).sum()):
+        found.append(
+            f"{copies:,} records are exact copies of others. Each set of copies is judged as one record."
+        )
+    if facts.get("rounds_skipped"):
+        found.append(f"The strategy left the model unchanged in {facts['rounds_skipped']} of the rounds.")
+    return (*found, *shadow_notes(tables))
+
+
+def shadow_notes(tables: dict[str, ShadowTable]) -> list[str]:
+    return [
+        f"combined/{name} equals RMIA: one pair of shadows leaves it nothing to learn from."
+        for name, table in tables.items()
+        if table.online and len(set(table.groups)) < 2
+    ]
+
+
+def client_notes(settings: Settings) -> dict[str, str]:
+    wrong = None if settings.released else settings.data.wrong_labels
+    if wrong is None:
+        return {}
+    return {
+        wrong.client: f"{wrong.fraction:.0%} of its labels were made wrong on purpose, before the coin, "
+        "to show what an exposed client looks like."
+    }

@@ -1,0 +1,20 @@
+# 10,000 real images and a smaller ResNet-18, for two CPU cores.
+
+data:
+  source: cifar10             # downloaded once; or --set data.source=your.npz
+  limit: 10000
+  clients: 10
+
+model:
+  name: resnet18
+  width: 32                   # half the usual
+  stem: imagenet              # shrinks the image first, for a sixteenth of the work
+
+federation:
+  rounds: 10
+  local_epochs: 3
+  strategy: FedAvg
+
+shadows:
+  federated: {count: 4}
+  shapool: {pools: 3}

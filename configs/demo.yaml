@@ -1,0 +1,24 @@
+# The default: offline, on a laptop's CPU, in a few minutes.
+
+data:
+  source: digits              # scikit-learn's 1,797 handwritten digits, at their own 8 x 8
+  clients: 10
+  wrong_labels:               # what an exposed client looks like: a model can only fit these by heart
+    client: "3"
+    fraction: 0.4
+
+model:
+  name: resnet18              # full width
+
+training:
+  batch_size: 32
+  learning_rate: 0.02
+
+federation:
+  rounds: 8
+  local_epochs: 3
+  strategy: FedAvg
+
+shadows:
+  federated: {count: 4}       # the same federation again, with other coins
+  shapool: {pools: 1}         # one pool and its complement; so few records feed two experts a stage
