@@ -38,7 +38,7 @@ def run(
     strategy: "AnyStrategy | None" = None,
     progress: Progress = SILENT,
 ) -> Report:
-    """Trains the federation and audits it. `strategy` takes the place of federation.strategy, and is copied."""
+    """Trains the federation and audits it. A copy of `strategy` takes the place of federation.strategy."""
     return prepare(settings, out, strategy=strategy, progress=progress).audit()
 
 

@@ -13,7 +13,7 @@ from fl.training.batches import DeviceData
 
 Answer = Callable[[Tensor], np.ndarray]  # a float32 batch to (records, classes) log-probabilities
 
-VALUES_PER_BATCH = {"cpu": 2**18, "cuda": 2**23}  # on a CPU, small enough to stay in the cache
+VALUES_PER_BATCH = {"cpu": 2**20, "cuda": 2**23}  # each batch pays for casting and reordering the weights
 
 
 def log_probabilities(predict: Callable[[Tensor], Tensor]) -> Answer:

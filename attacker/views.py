@@ -39,14 +39,22 @@ class View:
 ORIGINAL = View()
 
 
-def shadow_views(erosions: list[View]) -> list[View]:
-    """The original comes first, and the coarsest erosion last."""
-    moved = [View(mirror=True), View(right=1), View(down=1), View(down=-2, right=-2), View(True, 1, -1)]
-    return [ORIGINAL, *moved, View(contrast=0.6), View(contrast=1.4), *erosions[:-1][:1], *erosions[-1:]]
+def shadow_views(erosions: list[View], count: int | None = None) -> list[View]:
+    """The original comes first and the coarsest erosion last. Those two are there whatever the count."""
+    shifts = [View(down=1), View(down=-2, right=-2), View(mirror=True, down=1, right=-1)]
+    between = [
+        View(right=1),
+        *erosions[:-1][:1],
+        View(mirror=True),
+        *shifts,
+        View(contrast=0.6),
+        View(contrast=1.4),
+    ]
+    return [ORIGINAL, *between[: count and max(0, count - 2)], *erosions[-1:]]
 
 
 def erode(images: Tensor, factor: int, enlargement: str = "nearest") -> Tensor:
-    """Averages blocks of factor x factor pixels and enlarges them back. Blocks at the border may be smaller."""
+    """Averages blocks of factor x factor pixels and enlarges them back. The last may be smaller."""
     height, width = images.shape[2:]
     coarse = functional.avg_pool2d(images, (min(factor, height), min(factor, width)), ceil_mode=True)
     return functional.interpolate(coarse, scale_factor=factor, mode=enlargement)[:, :, :height, :width]

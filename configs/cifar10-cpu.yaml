@@ -18,3 +18,6 @@ federation:
 shadows:
   federated: {count: 4}
   shapool: {pools: 3}
+
+attacks:
+  views: 4                    # at this size, more views cost time and find no more members

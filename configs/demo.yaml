@@ -11,8 +11,8 @@ model:
   name: resnet18              # full width
 
 training:
-  batch_size: 32
-  learning_rate: 0.02
+  batch_size: 64
+  learning_rate: 0.05
 
 federation:
   rounds: 8
@@ -22,3 +22,6 @@ federation:
 shadows:
   federated: {count: 4}       # the same federation again, with other coins
   shapool: {pools: 1}         # one pool and its complement; so few records feed two experts a stage
+
+attacks:
+  views: 4                    # at this size, more views cost time and find no more members

@@ -44,7 +44,7 @@ class Client:
         training, epochs = trainer.recipe.training, briefing.settings.local_epochs
         update = kind(trainer.model, message.content, context.state, training, trainer.loss, epochs)
         update.begin()
-        optimizer = trainer.new_optimizer(trainer.model)
+        optimizer = trainer.new_optimizer(trainer.model, training.rate_at(briefing.done))
         optimizer.register_step_pre_hook(self._proximal_term(message))
         optimizer.register_step_pre_hook(lambda *_: update.adjust_gradients())
         rng = np.random.default_rng(briefing.seed)

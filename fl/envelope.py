@@ -31,6 +31,7 @@ class Briefing:
     planned_records: int  # how many records the coin was expected to give this client
     examples: int  # what it reports as `num-examples`
     settings: FederationSettings
+    done: float  # the share of the rounds before this one
     seed: int
     withheld: Arrays  # the part of the model that the strategy does not see
     state: RecordDict

@@ -132,6 +132,7 @@ class ClientGrid(Grid):
             planned_records=roster.planned_records[client],
             examples=roster.examples[client],
             settings=self._settings,
+            done=(self._round - 1) / self._settings.rounds,
             seed=derive(self._seed, "client", self._round, next(self._sent)),
             withheld=self.withheld,
             state=self._ledger.states.get(client, RecordDict()),

@@ -69,7 +69,7 @@ class Link:
                 who, reason = letters[index][0], reply.error.reason or ""
                 logger.error("%s failed on attempt %d: %s", who, attempt, reason)
                 if attempt == ATTEMPTS:
-                    lost = reply.error.code == ErrorCode.UNKNOWN and "Actor" in reason
+                    lost = reply.error.code == ErrorCode.UNKNOWN and "ActorDiedError" in reason
                     cause = (
                         "its actor died, perhaps out of memory."
                         if lost

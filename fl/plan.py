@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -48,9 +47,9 @@ class Plan:
     def source(self) -> StrategySource:
         return StrategySource(self.settings, len(self.split.client_names), self.strategy)
 
-    def federation(self, member: np.ndarray, seed: int, stages: Stages, kind: str, *start: Any) -> Federation:
-        """The user's federation on the records that `member` marks. `start` stands for other first weights."""
-        return self._federation(self.source, self.split, member, seed, stages, kind, *start)
+    def federation(self, member: np.ndarray, seed: int, stages: Stages, kind: str) -> Federation:
+        """The user's federation on the records that `member` marks."""
+        return self._federation(self.source, self.split, member, seed, stages, kind)
 
     def central(self, member: np.ndarray, seed: int, stages: Stages, kind: str) -> Federation:
         """One client that holds all those records, for as many epochs."""
@@ -72,13 +71,12 @@ class Plan:
         seed: int,
         stages: Stages,
         kind: str,
-        *start: Any,
     ) -> Federation:
         settings, privacy = source.settings.federation, source.settings.privacy
         records = split.by_client(member)
         fraction = self.settings.data.member_fraction
         planned = [max(1, round(len(own) * fraction)) for own in split.by_client(split.in_use)]
-        # Central DP bounds a client's influence only if all weigh the same; under DP-SGD the true count is private.
+        # Central DP needs all clients to weigh the same. Under DP-SGD the true count is private.
         examples = (
             [1] * len(records) if privacy.client else planned if privacy.record else list(map(len, records))
         )
@@ -88,7 +86,7 @@ class Plan:
             "client_update": _by_content(settings.client_update or ""),
         }
         path = stages.path(
-            kind, self.recipe_key, unlocated, privacy.client, split.clients, member, planned, seed, start
+            kind, self.recipe_key, unlocated, privacy.client, split.clients, member, planned, seed
         )
         return Federation(source, Roster(split.client_names, records, planned, examples), seed, path)
 

@@ -6,6 +6,7 @@ import importlib
 import sys
 import tempfile
 from dataclasses import dataclass
+from importlib.util import cache_from_source
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -22,6 +23,7 @@ class Sources:
 
 
 _adopted: dict[str, str] = {}
+_neighbours: dict[Path, bytes] = {}
 
 
 def is_reference(name: str) -> bool:
@@ -57,6 +59,7 @@ def _import(location: str) -> ModuleType:
     # Named by content: an edited file is read anew, and a file called `random.py` hides nothing.
     name = f"fedprobe_plugin_{fingerprint(location + ':')}"
     if name not in sys.modules:
+        _forget_edited(source_files(location + ":")[1:])
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path)
         try:
@@ -65,6 +68,17 @@ def _import(location: str) -> ModuleType:
             del sys.modules[name]
             raise
     return sys.modules[name]
+
+
+def _forget_edited(neighbours: list[Path]) -> None:
+    """Stages are keyed by the text on disk, so a notebook must not go on running what it imported before."""
+    for file in neighbours:
+        if _neighbours.setdefault(file, file.read_bytes()) != file.read_bytes():
+            _neighbours[file] = file.read_bytes()
+            Path(cache_from_source(str(file))).unlink(missing_ok=True)  # it goes by size and whole seconds
+            for name, module in list(sys.modules.items()):
+                if getattr(module, "__dict__", {}).get("__file__") in [str(own) for own in neighbours]:
+                    del sys.modules[name]
 
 
 def source_files(reference: str) -> list[Path]:

@@ -23,6 +23,7 @@ from flwr.simulation import run_simulation
 from flwr.simulation.ray_transport.ray_actor import BasicActorPool
 from flwr.supercore import telemetry
 from ray._private import auto_init_hook, node, ray_constants
+from ray.job_config import JobConfig
 
 from fl.actor import Shipment, unpack
 from fl.client import client_app
@@ -60,7 +61,8 @@ def simulate(plan: Plan, work: Callable[[Link], Result]) -> Result:
     """Starts Ray and Flower's simulation, calls `work` as the ServerApp, and stops them again."""
     runtime, clients = plan.settings.runtime, len(plan.split.client_names)
     nodes = min(max(clients, 2), MOST_NODES)
-    stop, actors, outcome = threading.Event(), _Actors(runtime.actors), {}
+    stop, actors = threading.Event(), _Actors(runtime.actors)
+    outcome: dict[str, Any] = {}
     server = ServerApp()
 
     @server.main()
@@ -143,7 +145,9 @@ def _ray(settings: FederatedSettings, clients: int) -> Iterator[dict[str, Any]]:
         raise RunError("Ray is already running in this process. Call ray.shutdown(), or set runtime.address.")
     runtime = settings.runtime
     with ExitStack() as stack:
-        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="fp", ignore_cleanup_errors=True))
+        scratch = stack.enter_context(
+            tempfile.TemporaryDirectory(prefix="fp", dir=_scratch_parent(), ignore_cleanup_errors=True)
+        )
         stack.enter_context(patch.dict(os.environ, SWITCHES | {"FLWR_HOME": scratch}))
         # These were read from the environment at import, which may have been the user's.
         stack.enter_context(patch.object(telemetry, "FLWR_TELEMETRY_ENABLED", "0"))
@@ -170,6 +174,10 @@ def _ray(settings: FederatedSettings, clients: int) -> Iterator[dict[str, Any]]:
         gpus = ray.cluster_resources().get("GPU", 0) if settings.device != "cpu" else 0
         if settings.device == "cuda" and not gpus:
             raise RunError("device is 'cuda', but Ray has no GPU. Set device=cpu.")
+        if all(own["Resources"].get("CPU", 0) < runtime.threads for own in ray.nodes()):
+            raise RunError(
+                f"runtime.threads is {runtime.threads}, and no node of the cluster has that many CPUs."
+            )
         per_gpu = -(-runtime.actors // gpus) if gpus and runtime.actors else ACTORS_PER_GPU
         # A killed actor comes back, and Link sends its message again.
         yield {
@@ -178,6 +186,11 @@ def _ray(settings: FederatedSettings, clients: int) -> Iterator[dict[str, Any]]:
             "max_restarts": -1,
             "max_task_retries": 1,
         }
+
+
+def _scratch_parent() -> str | None:
+    """Ray puts its sockets 76 characters below this folder, and a socket's path ends at about 100."""
+    return "/tmp" if os.name == "posix" and len(tempfile.gettempdir()) > 24 else None
 
 
 def _local_options(settings: FederatedSettings, clients: int) -> dict[str, Any]:
@@ -189,6 +202,8 @@ def _local_options(settings: FederatedSettings, clients: int) -> dict[str, Any]:
         "num_cpus": actors * runtime.threads,
         "num_gpus": torch.cuda.device_count() if choose_device(settings.device).type == "cuda" else 0,
         "include_dashboard": False,
+        # Else actors look for modules in the working directory first, where a user's `pool.py` would hide ours.
+        "job_config": JobConfig(_client_job=True),
     }
 
 

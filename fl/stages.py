@@ -1,4 +1,4 @@
-"""Finished work, filed under everything that it depends on. A stale file has another name, so it is never read."""
+"""Finished work, filed under everything that it depends on. A stale file has another name."""
 
 import hashlib
 import json

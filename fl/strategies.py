@@ -84,8 +84,8 @@ class StrategySource:
         problems = size_problems(own, self.clients)
         if any("start" in vars(kind) for kind in _own_classes(type(own))) and isinstance(own, Strategy):
             problems.append(
-                f"{type(own).__name__} overrides `start`, which fedprobe does not call: it runs the rounds itself. "
-                "Move that code to configure_train, aggregate_train, configure_evaluate or aggregate_evaluate."
+                f"{type(own).__name__} overrides `start`, but fedprobe runs the rounds itself. "
+                "Move that code to the configure and aggregate methods."
             )
         if any(
             kind.__name__.startswith(("DifferentialPrivacy", "DPFedAvg"))

@@ -11,7 +11,7 @@ from fl.training.trainer import Loss
 
 @dataclass
 class ClientUpdate:
-    """Subclass this and override any method. One is made for each message, once `model` holds the global weights."""
+    """Override any method. One is made for each message, once `model` holds the global weights."""
 
     model: nn.Module
     received: RecordDict  # what the strategy sent

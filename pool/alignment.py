@@ -29,7 +29,7 @@ class Aligned:
 
 @dataclass(frozen=True)
 class Alignment:
-    """A pass deals each batch to one pathway. After as many passes as pathways, each has seen every record."""
+    """A pass deals each batch to one pathway. As many passes as pathways make an epoch."""
 
     pathways: Pathways  # their records are the paper's D_q
     learning_rate: float
@@ -37,11 +37,10 @@ class Alignment:
     def train(
         self, passes: range, weights: Arrays, gauge: Gauge | None, distance: float | None, trainer: Trainer
     ) -> Aligned:
-        """Given `gauge`, it ends before the first pass that takes the pool past the target and farther off."""
+        """Given `gauge`, ends before the first pass that leaves the pool past the target and farther off."""
         own = self.pathways
         pool = load_pool(trainer, own.experts, weights)
-        optimizer = trainer.new_optimizer(pool)
-        optimizer.param_groups[0]["lr"] = self.learning_rate
+        optimizer = trainer.new_optimizer(pool, self.learning_rate)
 
         def loss(pathway: Pathway, inputs: Tensor, labels: Tensor) -> Tensor:
             return trainer.cross_entropy(pool(pool.stem(inputs), pathway)[0], labels)

@@ -18,7 +18,7 @@ def similarity(logits: Tensor, reference: Tensor) -> Tensor:
 
 
 def overlap(outputs: list[Tensor], references: list[Tensor]) -> Tensor:
-    """The size of the stages' inner products (the paper's L_OR), as cosines so that width does not scale it."""
+    """The size of the stages' inner products (the paper's L_OR), as cosines, free of their width."""
     cosines = (
         functional.cosine_similarity(own.flatten(1).float(), other.flatten(1).float())
         for own, other in zip(outputs, references, strict=True)

@@ -1,6 +1,5 @@
 """Pre-training a pool: routing and regularization."""
 
-import math
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
@@ -10,6 +9,7 @@ from torch import Tensor
 from fl.seeds import derive, stream
 from fl.training.predict import place
 from fl.training.recipe import Recipe, seeded
+from fl.training.settings import cosine_decay
 from fl.training.trainer import Trainer
 from fl.training.weights import Arrays, read_weights, write_weights
 from pool.experts import Pathway, Pool
@@ -53,16 +53,15 @@ class Pretraining:
         pool = load_pool(trainer, self.experts, weights).train()
         pathways = all_pathways(self.experts, len(pool.experts))
         subsets = route(self.records, pathways, stream(self.seed, "routing"))
-        optimizer, training = trainer.new_optimizer(pool), trainer.recipe.training
+        training = trainer.recipe.training
+        optimizer = trainer.new_optimizer(pool, training.learning_rate)
         for epoch in epochs:
             rng = stream(self.seed, "epoch", epoch)
             schedule = routed_epoch(subsets, training.batch_size, rng)
             with seeded(derive(self.seed, "dropout", epoch)):
                 for index, (pathway, batch) in enumerate(schedule):
                     done = (epoch + index / len(schedule)) / self.epochs
-                    optimizer.param_groups[0]["lr"] = (
-                        training.learning_rate * (1 + math.cos(math.pi * done)) / 2
-                    )
+                    optimizer.param_groups[0]["lr"] = training.learning_rate * cosine_decay(done)
                     others = [other for other in pathways if other != pathway] or pathways
                     loss = partial(self._loss, trainer, pool, pathway, others[rng.integers(len(others))])
                     trainer.step(loss, optimizer, batch, rng)

@@ -6,7 +6,7 @@ from attacker.attacks.signals import of_label
 
 
 def decay_curves(log_probabilities: np.ndarray) -> np.ndarray:
-    """(records, 1 + steps, classes), the original first, to the probability of its predicted class at each step."""
+    """(records, 1 + steps, classes), the original first, to the probability of its predicted class."""
     return np.exp(of_label(log_probabilities, log_probabilities[:, 0].argmax(1)))
 
 

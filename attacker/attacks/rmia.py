@@ -21,14 +21,14 @@ def tempered(
 
 
 def online_log_ratio(target: np.ndarray, shadows: np.ndarray, member: np.ndarray) -> np.ndarray:
-    return target - np.logaddexp(*sides.both(shadows, member, _log_mean)) + np.log(2)
+    return target - np.logaddexp(*sides.both(shadows, member, log_mean)) + np.log(2)
 
 
 def offline_log_ratio(
     target: np.ndarray, shadows: np.ndarray, member: np.ndarray, slope: float
 ) -> np.ndarray:
     """`slope` is the paper's a: the IN probability is taken to be a x OUT + 1 - a."""
-    _, outside = sides.both(shadows, member, _log_mean)
+    _, outside = sides.both(shadows, member, log_mean)
     with np.errstate(divide="ignore"):
         return target - np.logaddexp(np.log1p(slope) + outside, np.log1p(-slope)) + np.log(2)
 
@@ -43,5 +43,5 @@ def against_population(log_ratios: np.ndarray, population: np.ndarray, gamma: fl
     return (beaten + tie_break) / len(population)
 
 
-def _log_mean(values: np.ndarray, side: np.ndarray) -> np.ndarray:
+def log_mean(values: np.ndarray, side: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(sides.mean(np.exp(values), side), np.finfo(float).tiny))

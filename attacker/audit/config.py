@@ -4,6 +4,7 @@ import copy
 import difflib
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any, get_args
 
@@ -46,7 +47,9 @@ class _Loader(yaml.SafeLoader):
                 raise yaml.MarkedYAMLError(
                     problem=f"'{key.value}' is given twice", problem_mark=key.start_mark
                 )
-        return super().construct_mapping(node, deep)
+        # `central:` with nothing after it names that source, as `central: {}` does. Only `null` turns it off.
+        blank = {key.value for key, value in node.value if value.tag.endswith(":null") and not value.value}
+        return super().construct_mapping(node, deep) | {name: {} for name in blank & _section_names(Settings)}
 
 
 # PyYAML follows YAML 1.1, in which 1e-4 is text.
@@ -162,19 +165,27 @@ def _describe(fault: Any) -> str:
     if fault["type"] == "missing":
         return f"{place} must be given."
     if fault["type"] == "model_type":
-        return f"{place} must hold settings of its own ({', '.join(_keys_at(fault['loc']))}), not {fault['input']!r}."
+        known = _keys_at(fault["loc"])
+        return f"{place} must hold settings of its own ({', '.join(known)}), not {fault['input']!r}."
     if fault["type"] == "value_error":
         return f"{place}: {fault['ctx']['error']}"
     return f"{place} is {fault['input']!r}, but {fault['msg'].replace('Input should', 'should', 1)}."
 
 
 def _keys_at(place: tuple[Any, ...]) -> list[str]:
-    section: Any = Settings
-    for name in place:
-        annotation = section.model_fields[name].annotation
-        section = next(
-            kind
-            for kind in (annotation, *get_args(annotation))
-            if isinstance(kind, type) and issubclass(kind, BaseModel)
-        )
-    return list(section.model_fields)
+    return list(reduce(lambda section, name: sections(section)[name], place, Settings).model_fields)
+
+
+def sections(parent: type[BaseModel]) -> dict[str, type[BaseModel]]:
+    """Those of its keys that hold settings of their own."""
+    return {
+        name: kind
+        for name, field in parent.model_fields.items()
+        for kind in (field.annotation, *get_args(field.annotation))
+        if isinstance(kind, type) and issubclass(kind, BaseModel)
+    }
+
+
+@cache
+def _section_names(parent: type[BaseModel]) -> set[str]:
+    return set(sections(parent)).union(*map(_section_names, sections(parent).values()))

@@ -16,7 +16,7 @@ from attacker.audit.results import Report
 from attacker.audit.settings import Settings
 from attacker.audit.target import Target
 from attacker.blackbox import BlackBox
-from attacker.shadows.outputs import Readout, train_missing
+from attacker.shadows.outputs import Readout, train_phases
 from attacker.shadows.registry import SOURCES
 from attacker.shadows.source import Knowledge, ShadowSet, Work
 from attacker.views import ORIGINAL, View, erosion_factors, shadow_views
@@ -80,11 +80,7 @@ class Experiment:
         """What the shadows are queried on. The original comes first, and the coarsest erosion last."""
         if not self.plan.dataset.is_images:
             return [ORIGINAL]
-        return (
-            shadow_views(self.erosions)
-            if self.settings.attacks.views == "all"
-            else [ORIGINAL, *self.erosions[-1:]]
-        )
+        return shadow_views(self.erosions, self.settings.attacks.views)
 
     @cached_property
     def shadow_sets(self) -> dict[str, ShadowSet]:
@@ -139,10 +135,11 @@ class Experiment:
             starting.close()
             self.seconds["start-up"] = time.perf_counter() - started
             if not self._release():
-                train_missing([self.target.work(self.stages)], "Training the federation", link, self.progress)
+                train_phases(
+                    [("Training the federation", [self.target.work(self.stages)])], link, self.progress
+                )
                 self._release()
-            for label, works in self._shadow_work() if with_shadows else ():
-                train_missing(works, label, link, self.progress)
+            train_phases(self._shadow_work() if with_shadows else (), link, self.progress)
 
         with starting:
             starting.enter_context(self.progress.stage("Starting Ray and Flower", None))

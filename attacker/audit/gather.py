@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from attacker.attacks.combined import Candidates
 from attacker.attacks.res_mia import decay_curves
 from attacker.attacks.table import ShadowTable
 from attacker.audit import remarks
@@ -96,15 +97,16 @@ def gather_evidence(experiment: "Experiment") -> Evidence:
 
 
 def _query_target(experiment: "Experiment") -> Scorer:
-    settings, records = experiment.settings, experiment.plan.split.candidates
+    settings, plan, records = experiment.settings, experiment.plan, experiment.plan.split.candidates
     learned = experiment.views if settings.shadows.named else [ORIGINAL]
     views = list(dict.fromkeys((*learned, *experiment.erosions)))
     with experiment.progress.stage("Querying the released model", len(records)) as advance:
         answers = experiment.black_box.query(records, views, advance)
     eroded = [views.index(view) for view in (ORIGINAL, *experiment.erosions)]
+    looks = thumbnails(experiment.data, records) if settings.shadows.named else None
     return Scorer(
         settings.attacks,
-        experiment.plan.dataset.labels[records],
+        Candidates(plan.dataset.labels[records], plan.split.clients[records], looks),
         answers[:, : len(learned)],
         derive(settings.seed, "attacks"),
         trained_views=[
@@ -113,7 +115,6 @@ def _query_target(experiment: "Experiment") -> Scorer:
             if i == 0 or (settings.training.augment and view.is_augmentation)
         ],
         decay=decay_curves(answers[:, eroded]) if experiment.erosions else None,
-        descriptors=thumbnails(experiment.data, records) if settings.shadows.named else None,
     )
 
 
@@ -134,7 +135,10 @@ def _rounds(experiment: "Experiment", final: Scorer) -> list[RoundEvidence]:
         weights: Path = experiment.target.federation(experiment.stages).snapshot(number)
         box = BlackBox(experiment.target.open(weights), experiment.data)
         scorer = Scorer(
-            final.settings, final.labels, box.query(experiment.plan.split.candidates, [ORIGINAL]), final.seed
+            final.settings,
+            final.candidates,
+            box.query(experiment.plan.split.candidates, [ORIGINAL]),
+            final.seed,
         )
         tables = {"federated": _table(scorer, readouts)} if readouts else {}
         attack = "rmia-online/federated" if readouts else "loss"

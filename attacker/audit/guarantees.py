@@ -18,7 +18,7 @@ def guarantees(federation: Federation, trainings: list[int]) -> tuple[Guarantee,
             or settings.federation.client_update
             or settings.federation.client_mods
         ):
-            note = "The noise is sized for a plain mean of equal weights, which this strategy or client code may not give."
+            note = "The noise is sized for a plain mean, which this strategy or client code may not give."
             found.append(Guarantee("client", None, privacy.delta, note))
         else:
             spent = epsilon(privacy.client.noise_multiplier, 1.0, max(trainings), privacy.delta)

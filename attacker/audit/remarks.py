@@ -1,13 +1,16 @@
 """What a report says of how its audit was made."""
 
 from pathlib import PurePath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from attacker.attacks.combined import FEWEST_RECORDS, can_learn
 from attacker.attacks.table import ShadowTable
 from attacker.audit.settings import Settings
-from fl.plan import Plan
+
+if TYPE_CHECKING:  # `score` must not import PyTorch
+    from fl.plan import Plan
 
 
 def title(settings: Settings, clients: int) -> str:
@@ -21,7 +24,7 @@ def title(settings: Settings, clients: int) -> str:
     return ", ".join((f"{model} on {PurePath(settings.data.source).name}", strategy, *defences, counted))
 
 
-def notes(plan: Plan, facts: dict[str, Any], tables: dict[str, ShadowTable]) -> tuple[str, ...]:
+def notes(plan: "Plan", facts: dict[str, Any], tables: dict[str, ShadowTable]) -> tuple[str, ...]:
     split, found = plan.split, list(plan.dataset.notes)
     if not plan.dataset.is_images:
         found.append(
@@ -38,9 +41,9 @@ def notes(plan: Plan, facts: dict[str, Any], tables: dict[str, ShadowTable]) -> 
 
 def shadow_notes(tables: dict[str, ShadowTable]) -> list[str]:
     return [
-        f"combined/{name} equals RMIA: one pair of shadows leaves it nothing to learn from."
+        f"combined/{name} equals RMIA: to learn, it needs two pairs of shadows and {FEWEST_RECORDS} records."
         for name, table in tables.items()
-        if table.online and len(set(table.groups)) < 2
+        if table.online and not can_learn(table)
     ]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from attacker import __version__
+from attacker.attacks.combined import Candidates
 from attacker.attacks.table import ShadowTable
 from attacker.audit.evidence import Evidence
 from attacker.audit.folder import RunFolder
@@ -59,11 +60,15 @@ def score_saved(path: Path, settings: Settings, out: Path | None, progress: Prog
 
 
 def _tabulate(saved: SavedOutputs, settings: Settings) -> tuple[Scorer, dict[str, ShadowTable]]:
-    views = slice(None if settings.attacks.views == "all" else 1)
+    views = slice(settings.attacks.views)
     answers = saved.logits("target_logits")[:, views]
     trained_views = range(answers.shape[1] if settings.training.augment else 1)
     scorer = Scorer(
-        settings.attacks, saved.labels, answers, derive(settings.seed, "attacks"), list(trained_views)
+        settings.attacks,
+        Candidates(saved.labels, saved.clients),
+        answers,
+        derive(settings.seed, "attacks"),
+        list(trained_views),
     )
     member = saved.shadow_member
     if member is None:

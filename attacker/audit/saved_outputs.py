@@ -84,7 +84,7 @@ def _check_shapes(arrays: dict[str, StoredArray]) -> None:
     )
     per_other = (target.shape[1:], target.shape[-1:])
     allowed = {
-        **{key: (records, (*records, 1)) for key in ("labels", "member", "client")},
+        **dict.fromkeys(("labels", "member", "client"), (records, (*records, 1))),
         "shadow_logits": (shadows + target.shape,),
         "shadow_member": (shadows + records,),
         "population_target_logits": tuple(others + rest for rest in per_other),

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from attacker.attacks import rmia, sides
-from attacker.attacks.combined import combined
+from attacker.attacks.combined import Candidates, combined
 from attacker.attacks.lira import lira_offline, lira_online
 from attacker.attacks.res_mia import res_mia
 from attacker.attacks.signals import log_softmax
@@ -30,12 +30,11 @@ class Population:
 @dataclass(frozen=True)
 class Scorer:
     settings: AttackSettings
-    labels: np.ndarray
+    candidates: Candidates
     answers: np.ndarray  # the target's (records, views, classes) logits
     seed: int
     trained_views: Sequence[int] = (0,)  # those that training could have shown a model
     decay: np.ndarray | None = None  # Res-MIA's curves, for images
-    descriptors: np.ndarray | None = None  # (records, any): what each record looks like
     population: Population | None = None
 
     @cached_property
@@ -43,7 +42,7 @@ class Scorer:
         return self.tabulate([self.answers], 1)
 
     def tabulate(self, answers: Iterable[np.ndarray], models: int) -> Signals:
-        return tabulate(answers, models, self.labels, self.temper)
+        return tabulate(answers, models, self.candidates.labels, self.temper)
 
     def temper(self, logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
         return rmia.tempered(logits, labels, self.settings.rmia.temperature, self.settings.rmia.signal)
@@ -55,13 +54,13 @@ class Scorer:
     def score(self, name: str, tables: dict[str, ShadowTable]) -> np.ndarray:
         attack, _, source = name.partition("/")
         if attack in TRAINING_FREE:
-            return TRAINING_FREE[attack](log_softmax(self.answers[:, 0]), self.labels)
+            return TRAINING_FREE[attack](log_softmax(self.answers[:, 0]), self.candidates.labels)
         if name == "res-mia":
             assert self.decay is not None
             return res_mia(self.decay)
         if attack == "combined":
             chosen = [table for own, table in tables.items() if table.online and source in (own, "all")]
-            return combined(self.target, chosen, self.labels, self.descriptors, stream(self.seed, "combined"))
+            return combined(self.target, chosen, self.candidates, stream(self.seed, "combined"))
         table = tables[source]
         if attack == "res-mia":
             return self.target.erosion[0] - np.mean(sides.both(table.signals.erosion, table.member), axis=0)

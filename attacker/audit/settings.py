@@ -30,7 +30,7 @@ class RmiaSettings(Section):
 
 class AttackSettings(Section):
     headline: str | None = None  # None: the first there is of a fixed order of preference
-    views: Literal["all", "original"] = "all"
+    views: int | None = Field(None, ge=1)  # on which shadows are queried; None is all
     res_mia: ResMiaSettings = ResMiaSettings()
     lira: LiraSettings = LiraSettings()
     rmia: RmiaSettings = RmiaSettings()

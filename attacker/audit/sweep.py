@@ -55,7 +55,7 @@ def run_sweep(
             found = RunFolder(out / name).problems(api.prepare(settings, out / name).target.subject)
         except InputError as error:
             found = list(error.problems)
-        problems = {problem: name for problem in found} | problems
+        problems = dict.fromkeys(found, name) | problems
     if problems:
         raise InputError(*(f"{name}: {problem}" for problem, name in problems.items()))
     for number, (name, settings) in enumerate(runs.items(), 1):
@@ -73,7 +73,7 @@ def _axis(text: str) -> Axis:
             and all(isinstance(own, dict) for own in variants.values())
         ):
             raise InputError(
-                f"{text} must map each name to its overrides, such as `prox: {{federation.strategy: FedProx}}`."
+                f"{text} must map names to overrides, such as `prox: {{federation.strategy: FedProx}}`."
             )
         return {str(name): own for name, own in variants.items()}
     name, values = split_override(text)

@@ -16,7 +16,7 @@ from attacker.audit.statistics.means import share
 from attacker.audit.target import prepare_target
 from attacker.property.shadows import SOURCES, shadows_at
 from attacker.property.worlds import divide
-from attacker.shadows.outputs import Readout, total_cost, train_missing
+from attacker.shadows.outputs import Readout, total_cost, train_phases
 from attacker.shadows.retrained import retrain
 from attacker.shadows.source import Knowledge, Shadow, Work
 from attacker.views import ORIGINAL
@@ -70,10 +70,7 @@ def infer_property(
         if not all(work.path.exists() for phase in phases.values() for work in phase):
             from fl.runtime import simulate
 
-            simulate(
-                plan,
-                lambda link: [train_missing(own, label, link, progress) for label, own in phases.items()],
-            )
+            simulate(plan, lambda link: train_phases(phases.items(), link, progress))
 
         def margins_of(models: list[Readout]) -> np.ndarray:
             return np.stack(
@@ -87,7 +84,9 @@ def infer_property(
             ) == truth
             cost = total_cost([*works[name], *first, *second])
             results[name] = PropertyResult(accuracy=share(right), shadows=len(first) + len(second), **cost)
-        report = PropertyReport(**asked.model_dump() | {"records": worlds.targets.size}, sources=results)
+        report = PropertyReport.model_validate(
+            asked.model_dump() | {"records": worlds.targets.size, "sources": results}
+        )
         write_text(folder.config, dump_settings(settings))
         write_text(folder.property_report, report.model_dump_json(indent=1) + "\n")
     return report, folder.property_report

@@ -49,7 +49,7 @@ def divide(plan: Plan, settings: PropertySettings) -> Worlds:
     size = settings.records or possible // 2
     if probes < 2 or not FEWEST_RECORDS <= size <= possible:
         raise InputError(
-            f"{len(kinds[0]):,} records have the property and {len(kinds[1]):,} lack it. At those shares they "
+            f"{len(kinds[0]):,} records have the property and {len(kinds[1]):,} lack it. Those shares "
             f"allow training sets of {possible:,} records, and {max(size, FEWEST_RECORDS):,} are needed. "
             "Lower property.records, or use more data."
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -67,12 +68,15 @@ def margins(axes: Axes, source: SourceEvidence, target: np.ndarray, member: np.n
         ("shadows, IN", source.margins[shadow_member], MEMBER, False),
         ("shadows, OUT", source.margins[~shadow_member], HELD_OUT, False),
     )
-    finite = [(label, kept, *style) for label, all_, *style in groups if len(kept := all_[np.isfinite(all_)])]
-    ends = np.array([np.quantile(values, [0.005, 0.995]) for _, values, *_ in finite], dtype=float)
-    edges = np.histogram_bin_edges(ends, _BINS)
+    finite = [
+        (label, kept, colour, filled)
+        for label, values, colour, filled in groups
+        if len(kept := values[np.isfinite(values)])
+    ]
+    edges = np.histogram_bin_edges([np.quantile(group[1], [0.005, 0.995]) for group in finite], _BINS)
     for label, values, colour, filled in finite:
         shares = np.histogram(values, edges)[0] / len(values)
-        style = {"alpha": 0.22} if filled else {"linewidth": 1.3}
+        style: dict[str, Any] = {"alpha": 0.22} if filled else {"linewidth": 1.3}
         axes.stairs(shares, edges, label=label, color=colour, fill=filled, **style)
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))

@@ -11,7 +11,8 @@ from attacker.report.tables import print_table, say
 
 def show_property(report: PropertyReport, console: Console) -> None:
     low, high = map(percent, report.shares)
-    question = f"Did {low} or {high} of {report.records:,} records have {report.column or 'the class'} '{report.value}'?"
+    kind = report.column or "the class"
+    question = f"Did {low} or {high} of {report.records:,} records have {kind} '{report.value}'?"
     console.print()
     say(console, [question], "bold")
     say(console, [f"Right answers in {report.trials:,} trials, with 95% intervals. Guessing gives 50%."])

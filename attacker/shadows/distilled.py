@@ -34,7 +34,7 @@ class Distillation:
 
     def train(self, link: Link, clock: SharedClock, advance: Advance) -> None:
         def step(course: Course) -> None:
-            job = partial(_imitate, self, derive(self.seed, course.step), course.arrays)
+            job = partial(_imitate, self, course.step, course.arrays)
             course.arrays = link.run("A distilled shadow", job)
             course.facts["training_images"] += len(self.records) * self.epochs_per_step
 
@@ -48,9 +48,11 @@ class Distillation:
         )
 
 
-def _imitate(work: Distillation, seed: int, weights: Arrays, trainer: Trainer) -> Arrays:
+def _imitate(work: Distillation, step: int, weights: Arrays, trainer: Trainer) -> Arrays:
     model = open_plain(trainer, weights).train()
-    optimizer, rng = trainer.new_optimizer(model), np.random.default_rng(seed)
+    optimizer = trainer.new_optimizer(model, work.recipe.training.rate_at(step / work.steps))
+    seed = derive(work.seed, step)
+    rng = np.random.default_rng(seed)
     answers = torch.tensor(work.answers, device=trainer.device)
 
     def loss(rows: np.ndarray, inputs: Tensor, _: Tensor) -> Tensor:

@@ -1,8 +1,9 @@
 """Trains what is missing of a set of shadows, and records their answers on the candidates."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +19,12 @@ from fl.training.trainer import Trainer
 from fl.training.weights import Arrays, load_arrays, load_facts, save_arrays
 
 
-def train_missing(works: Sequence[Work], label: str, link: Link, progress: Progress) -> None:
-    missing = [work for work in works if not work.path.exists()]
-    if missing:
-        clock = SharedClock()
-        with progress.stage(label, sum(work.steps for work in missing)) as advance:
-            link.each(lambda work: work.train(link, clock, advance), missing)
+def train_phases(phases: Iterable[tuple[str, Sequence[Work]]], link: Link, progress: Progress) -> None:
+    """Whatever is missing of each labelled phase, in turn."""
+    for label, works in phases:
+        if missing := [work for work in works if not work.path.exists()]:
+            with progress.stage(label, sum(work.steps for work in missing)) as advance:
+                link.each(methodcaller("train", link, SharedClock(), advance), missing)
 
 
 def total_cost(works: Sequence[Work]) -> dict[str, Any]:

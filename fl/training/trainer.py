@@ -33,12 +33,12 @@ class Trainer:
     def predictor(self, model: nn.Module) -> Predictor:
         return Predictor(model, self.recipe.model, self.device, self.bfloat16)
 
-    def new_optimizer(self, model: nn.Module) -> torch.optim.SGD:
+    def new_optimizer(self, model: nn.Module, learning_rate: float) -> torch.optim.SGD:
         training = self.recipe.training
         parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
         optimizer = torch.optim.SGD(
             parameters,
-            training.learning_rate,
+            learning_rate,
             training.momentum,
             weight_decay=training.weight_decay,
             fused=True,

@@ -29,7 +29,13 @@ def flat(model):
 
 def moved(trainer, records=RECORDS, epochs=1):
     before, rng = flat(trainer.model), np.random.default_rng(0)
-    trainer.fit(records, epochs, trainer.new_optimizer(trainer.model), rng, planned_records=len(RECORDS))
+    trainer.fit(
+        records,
+        epochs,
+        trainer.new_optimizer(trainer.model, trainer.recipe.training.learning_rate),
+        rng,
+        planned_records=len(RECORDS),
+    )
     return flat(trainer.model) - before
 
 
@@ -92,3 +98,13 @@ def test_dp_sgd_clips_each_records_gradient():
 
 def test_dp_sgd_adds_noise_of_the_stated_size():
     assert moved(private(500, 0.1)).std().item() == pytest.approx(500 * 0.1 / len(RECORDS), rel=0.02)
+
+
+def test_the_cosine_schedule_is_pytorchs():
+    optimizer = torch.optim.SGD([torch.zeros(1)], 0.1)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, 7)
+    for done in range(7):
+        rate = TrainingSettings(learning_rate=0.1, schedule="cosine").rate_at(done / 7)
+        assert rate == pytest.approx(schedule.get_last_lr()[0])
+        optimizer.step()
+        schedule.step()
