@@ -16,8 +16,8 @@ federation:
   strategy: FedAvg
 
 shadows:
-  federated: {count: 4}
-  shapool: {pools: 3}
+  federated: {count: 4}       # the same federation again, with other coins
+  shapool: {pools: 2}         # `combined` needs two pairs to learn from
 
 attacks:
   views: 4                    # at this size, more views cost time and find no more members

@@ -1,7 +1,8 @@
 # The default: offline, on a laptop's CPU, in a few minutes.
 
 data:
-  source: digits              # scikit-learn's 1,797 handwritten digits, at their own 8 x 8
+  source: digits              # scikit-learn's handwritten digits, at their own 8 x 8
+  limit: 1200
   clients: 10
   wrong_labels:               # what an exposed client looks like: a model can only fit these by heart
     client: "3"
@@ -11,12 +12,12 @@ model:
   name: resnet18              # full width
 
 training:
-  batch_size: 64
-  learning_rate: 0.05
+  batch_size: 80              # all of a client's members, so an epoch is one step
+  learning_rate: 0.006
 
 federation:
   rounds: 8
-  local_epochs: 3
+  local_epochs: 5
   strategy: FedAvg
 
 shadows:

@@ -202,7 +202,7 @@ def _local_options(settings: FederatedSettings, clients: int) -> dict[str, Any]:
         "num_cpus": actors * runtime.threads,
         "num_gpus": torch.cuda.device_count() if choose_device(settings.device).type == "cuda" else 0,
         "include_dashboard": False,
-        # Else actors look for modules in the working directory first, where a user's `pool.py` would hide ours.
+        # Else actors look in the working directory first, where a user's `pool.py` would hide ours.
         "job_config": JobConfig(_client_job=True),
     }
 

@@ -16,7 +16,7 @@ class PoolSettings(Section):
     reading: Literal["paired", "forked"] = "paired"
     experts: int | None = Field(None, ge=1, le=8)  # the paper's M; None: as many as the data can feed
     pathways: int | None = Field(None, ge=1, le=256)  # the paper's n; None: as many as there are experts
-    epochs: int | None = Field(None, ge=1)  # None: a fifth of the federation's
+    epochs: int | None = Field(None, ge=1)  # None: a third of the federation's
     similarity_weight: float = Field(0.02, ge=0)  # the paper's alpha
     orthogonal_weight: float = Field(0.005, ge=0)  # the paper's beta
     alignment_epochs: int = Field(3, ge=1)

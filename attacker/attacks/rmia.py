@@ -33,6 +33,11 @@ def offline_log_ratio(
         return target - np.logaddexp(np.log1p(slope) + outside, np.log1p(-slope)) + np.log(2)
 
 
+def upper_half(shadows: np.ndarray) -> np.ndarray:
+    """What ML Privacy Meter averages for a population record offline. No candidate's rank depends on it."""
+    return np.sort(shadows, axis=0)[len(shadows) // 2 :]
+
+
 def against_population(log_ratios: np.ndarray, population: np.ndarray, gamma: float = 1.0) -> np.ndarray:
     """The share of the population that each record beats by the factor `gamma`.
 

@@ -4,7 +4,7 @@ import copy
 import difflib
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache, reduce
+from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -173,7 +173,10 @@ def _describe(fault: Any) -> str:
 
 
 def _keys_at(place: tuple[Any, ...]) -> list[str]:
-    return list(reduce(lambda section, name: sections(section)[name], place, Settings).model_fields)
+    section: type[BaseModel] = Settings
+    for name in place:
+        section = sections(section)[name]
+    return list(section.model_fields)
 
 
 def sections(parent: type[BaseModel]) -> dict[str, type[BaseModel]]:

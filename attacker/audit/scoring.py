@@ -81,7 +81,8 @@ class Scorer:
         ratios = log_ratio(self.target.tempered[0], table.signals.tempered, table.member)
         if (population := self.population) is None:
             return ratios
-        others = log_ratio(population.target, population.shadows, np.zeros(population.shadows.shape, bool))
+        shadows = population.shadows if online else rmia.upper_half(population.shadows)
+        others = log_ratio(population.target, shadows, np.zeros(shadows.shape, bool))
         return rmia.against_population(ratios, others, self.settings.rmia.gamma)
 
 

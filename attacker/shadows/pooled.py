@@ -27,7 +27,7 @@ from pool.training import Pretraining, new_pool, stage_count
 
 IMAGES_PER_CHECKPOINT = 10_000  # a count and not a time, since momentum starts anew at each
 PROBE_RECORDS = 1024
-EPOCHS_PER_POOL_EPOCH = 5  # by default: central training with a decaying rate learns that much faster
+EPOCHS_PER_POOL_EPOCH = 3  # by default: central training with a decaying rate learns that much faster
 
 
 def _spans(total: int, records: np.ndarray) -> list[range]:

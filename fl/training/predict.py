@@ -38,10 +38,15 @@ class Predictor:
     """float32 inputs to float32 logits, on the device."""
 
     def __init__(
-        self, model: nn.Module, settings: ModelSettings, device: torch.device, bfloat16: bool = False
+        self,
+        model: nn.Module,
+        settings: ModelSettings,
+        device: torch.device,
+        bfloat16: bool = False,
+        channels_last: bool | None = None,
     ) -> None:
         self._model, self._settings, self._device, self._bfloat16 = model, settings, device, bfloat16
-        self._channels_last: bool | None = None
+        self._channels_last = channels_last  # None: to be tried
 
     def __call__(self, inputs: Tensor) -> Tensor:
         inputs = standardize(inputs.to(self._device), self._settings)

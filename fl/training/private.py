@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 from opacus import GradSampleModule
-from opacus.grad_sample import compute_conv_grad_sample, register_grad_sampler
 from opacus.optimizers import DPOptimizer
 from opacus.validators import ModuleValidator
 from torch import Tensor, nn
@@ -15,8 +14,6 @@ from fl.models.staged import Conv3x3
 
 if TYPE_CHECKING:
     from fl.training.trainer import Trainer
-
-register_grad_sampler(Conv3x3)(compute_conv_grad_sample)
 
 GRADIENT_VALUES_AT_ONCE = 2**26  # per-record gradients are built this many values at a time
 
@@ -53,6 +50,9 @@ def fit_privately(
         generator=torch.Generator(trainer.device).manual_seed(int(rng.integers(2**63))),
     )
     at_once = max(1, GRADIENT_VALUES_AT_ONCE // sum(parameter.numel() for parameter in private.params))
+    for module in trainer.model.modules():
+        if type(module) is Conv3x3:  # Opacus knows layers by their exact type
+            module.__class__ = nn.Conv2d  # type: ignore[assignment]
     hooked = GradSampleModule(trainer.model)
 
     def weightless(inputs: Tensor, labels: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from torch.nn import functional
 from fl.data.dataset import Dataset
 from fl.training.batches import DeviceData, augment, shuffled_batches, standardize
 from fl.training.hardware import uses_bfloat16
-from fl.training.predict import Predictor, accepts_channels_last, lay_out
+from fl.training.predict import Predictor, accepts_channels_last, lay_out, place
 from fl.training.recipe import Recipe
 
 Loss = Callable[[Tensor, Tensor], Tensor]  # (inputs, labels) to a scalar
@@ -25,13 +25,14 @@ class Trainer:
         self.data = DeviceData(dataset, device)
         self.model = recipe.new_model(seed=0)
         self.bfloat16 = recipe.privacy is None and uses_bfloat16(recipe.training, device, dataset.is_images)
-        self.channels_last = accepts_channels_last(
-            self.model, lay_out(self.data.inputs(np.zeros(2, int)), True)
-        )
+        place(self.model, device, channels_last=False)
+        # Opacus takes the plain layout for granted, and would give wrong gradients in any other.
+        sample = lay_out(self.data.inputs(np.zeros(2, int)), True)
+        self.channels_last = recipe.privacy is None and accepts_channels_last(self.model, sample)
         self._augment = recipe.training.augment and dataset.is_images
 
     def predictor(self, model: nn.Module) -> Predictor:
-        return Predictor(model, self.recipe.model, self.device, self.bfloat16)
+        return Predictor(model, self.recipe.model, self.device, self.bfloat16, self.channels_last)
 
     def new_optimizer(self, model: nn.Module, learning_rate: float) -> torch.optim.SGD:
         training = self.recipe.training

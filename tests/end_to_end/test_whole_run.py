@@ -13,6 +13,7 @@ pytestmark = pytest.mark.xdist_group("whole run")
 
 QUICK = {
     "model": {"name": "mlp", "width": 128},
+    "data.limit": None,
     "data.clients": 5,
     "data.candidates": 1500,
     "federation": {"rounds": 4, "local_epochs": 12, "snapshots": [1]},

@@ -24,7 +24,7 @@ DIGITS, RECORDS = load(DataSettings()), np.arange(256)
 
 
 def trainer_of(**model):
-    training = TrainingSettings(batch_size=16, weight_decay=0.01, precision="float32")
+    training = TrainingSettings(batch_size=16, learning_rate=0.01, weight_decay=0.01, precision="float32")
     return Trainer(
         DIGITS, Recipe(ModelSettings(**model), training, DIGITS.input_shape, 10), torch.device("cpu")
     )
@@ -97,12 +97,15 @@ def test_a_pool_learns_and_each_regularizer_parts_its_pathways():
         read_weights(new_pool(trainer.recipe, 2, seed=0)),
         trainer.batch(np.arange(256, 700)),
     )
-    plain = Pretraining(2, RECORDS, 6, 0, 0, seed=0)
+    plain = Pretraining(2, RECORDS, 20, 0, 0, seed=0)
 
     def measure(pretraining):
         pool = new_pool(trainer.recipe, 2, seed=0)
         pool.load_state_dict(
-            {key: torch.tensor(values) for key, values in pretraining.train(range(6), start, trainer).items()}
+            {
+                key: torch.tensor(values)
+                for key, values in pretraining.train(range(20), start, trainer).items()
+            }
         )
         (first, outputs), (second, others) = (pool(pool.stem(inputs), (expert,) * 3) for expert in (0, 1))
         return (first.argmax(1) == labels).float().mean(), similarity(first, second), overlap(outputs, others)
