@@ -51,7 +51,7 @@ class Row:
         images = np.mean(
             [sum(report.sources[name].training_images or 0 for name in sources) for report in reports]
         )
-        seconds = np.mean([sum(report.seconds[f"shadows/{name}"] for name in sources) for report in reports])
+        seconds = np.min([sum(report.seconds[f"shadows/{name}"] for name in sources) for report in reports])
         accuracy = np.mean(
             [(report.model.member_accuracy, report.model.held_out_accuracy) for report in reports], 0
         )

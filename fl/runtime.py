@@ -150,7 +150,7 @@ def _ray(settings: FederatedSettings, clients: int) -> Iterator[dict[str, Any]]:
         )
         stack.enter_context(patch.dict(os.environ, SWITCHES | {"FLWR_HOME": scratch}))
         # These were read from the environment at import, which may have been the user's.
-        stack.enter_context(patch.object(telemetry, "FLWR_TELEMETRY_ENABLED", "0"))
+        telemetry.FLWR_TELEMETRY_ENABLED = "0"  # for good: Flower reports from threads that outlast a run
         stack.enter_context(patch.object(auto_init_hook, "enable_auto_connect", False))
         stack.callback(_keep_actor_output, Path(scratch))
         stack.callback(ray.shutdown)

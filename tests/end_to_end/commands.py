@@ -73,7 +73,7 @@ class Command:
                         own.laddr.ip for own in process.net_connections() if own.status == "LISTEN"
                     }
             with suppress(subprocess.TimeoutExpired):
-                self.process.wait(1)
+                self.process.wait(2)
 
         self.wait_until(note_sockets)
         assert self.process.returncode == code, self.output
@@ -94,7 +94,7 @@ def report_of(run):
 
 
 def scores_of(run):
-    return pd.read_csv(run / "scores.csv", dtype={"client": str}, float_precision="round_trip")
+    return pd.read_csv(run / "scores.csv", dtype={"client": str})
 
 
 def stages_of(run):

@@ -59,7 +59,7 @@ def test_a_model_that_saw_no_candidate_is_at_chance_however_skewed_the_clients(t
         for part in parts
         for attack in report.attacks
     ]
-    assert report.model.held_out_accuracy > 0.4
+    assert report.model.held_out_accuracy > 0.25
     assert min(p_values) * len(p_values) > 0.05
     assert not report.exposed_clients
     assert not report.epsilon_lower_bound

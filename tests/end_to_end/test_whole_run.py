@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from tests.end_to_end.commands import Command, report_of, scores_of, sets, stages_of
 
-pytestmark = pytest.mark.xdist_group("whole run")
+pytestmark = pytest.mark.xdist_group("whole")
 
 QUICK = {
     "model": {"name": "mlp", "width": 128},
@@ -25,6 +25,7 @@ QUICK = {
         "masked": {"count": 2},
         "distilled": {"count": 1},
     },
+    "attacks.views": 3,
 }
 
 

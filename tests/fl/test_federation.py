@@ -35,7 +35,10 @@ OPTIONS = {
     "Krum": {"num_malicious_nodes": 1},
     "MultiKrum": {"num_malicious_nodes": 1, "num_nodes_to_select": 4},
     "Bulyan": {"num_malicious_nodes": 1},
+    "FedAdam": {"eta": 0.03},
+    "FedAdagrad": {"eta": 0.05},
     "FedYogi": {"eta": 0.03},
+    "QFedAvg": {"q": 0.001},
 }
 
 
@@ -47,7 +50,11 @@ def mod(name):
     return {"federation.client_mods": [f"{OWN}:{name}"], "federation.rounds": 2}
 
 
-CASES = {name: strategy(name, **OPTIONS.get(name, {})) for name in BUILT_IN} | {
+# A server's own optimizer needs rounds, and gains little from local epochs.
+MORE_ROUNDS = {"federation.rounds": 9, "federation.local_epochs": 1}
+CASES = {name: strategy(name, **OPTIONS.get(name, {})) for name in BUILT_IN}
+CASES |= {name: CASES[name] | MORE_ROUNDS for name in ("FedAdam", "FedAdagrad", "FedAvgM", "QFedAvg")}
+CASES |= {
     "two rounds": {"federation.rounds": 2},
     "snapshot": {"federation.rounds": 3, "federation.snapshots": [2]},
     "recording": strategy(f"{OWN}:Recording") | {"federation.rounds": 1},
