@@ -24,7 +24,9 @@ STEPS = 600
 BATCH = 500
 MOST_EPOCHS = 30
 PENALTY = 4000  # on the weights, shared among the examples
-RMIA_WEIGHT = 0.15
+MOST_WEIGHT = 0.85  # of the learned score, against RMIA
+HALF_EVIDENCE = 25
+_RATIO_COLUMN = 0
 
 
 @dataclass(frozen=True)
@@ -67,12 +69,14 @@ def combined(
         for model in stand_ins[teacher.groups[stand_ins] == group]:
             examples.append(features(teacher.signals, model, rest))
             answers.append(teacher.member[model, order])
+    inputs, truth = np.vstack(examples), np.hstack(answers)
     learned = np.empty(len(order))
-    learned[order] = _log_odds(
-        np.vstack(examples), np.hstack(answers), features(target, 0, reference(teacher)), rng
-    )
-    # RMIA needs no stand-ins, so it holds the score up where they are unlike the target.
-    return (1 - RMIA_WEIGHT) * _as_normal(learned) + RMIA_WEIGHT * _as_normal(ratio)
+    learned[order] = _log_odds(inputs, truth, features(target, 0, reference(teacher)), rng)
+    # RMIA needs no stand-ins, so it holds the score up where they are unlike the target, and takes over where
+    # they hardly leak: `evidence` is RMIA's correlation with their coins, in standard errors, squared.
+    evidence = (inputs[:, _RATIO_COLUMN] @ (2.0 * truth - 1)) ** 2 / len(truth)
+    weight = MOST_WEIGHT * evidence / (evidence + HALF_EVIDENCE)
+    return weight * _as_normal(learned) + (1 - weight) * _as_normal(ratio)
 
 
 class _Reference:
@@ -112,6 +116,7 @@ class _Reference:
         fitted_margin = margins(fitted, self._labels)
         return np.column_stack(
             [
+                signals.tempered[model, self._order] - self._log_mean,
                 self._expected,
                 own - self._middle,
                 mean_of_others(own[:, 0] - self._middle[:, 0], self._cells),
@@ -119,7 +124,6 @@ class _Reference:
                 margins(logits, self._labels) - fitted_margin,
                 of_label(logits - fitted, self._labels),
                 of_label(logits - self._logits, self._labels),
-                signals.tempered[model, self._order] - self._log_mean,
             ]
         )
 

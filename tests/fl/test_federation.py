@@ -204,9 +204,7 @@ def test_a_snapshot_is_the_model_of_that_round(trained):
 
 
 def test_the_facts_count_who_trained_and_how_much(trained):
-    some, idle, plain = (
-        load_facts(trained.federations[name].path) for name in ("partial", "idle", "FedAvg")
-    )
+    some, idle, plain = (load_facts(trained.federations[name].path) for name in ("partial", "idle", "FedAvg"))
     assert sorted(some["trainings"]) == [0] * 5 + [1] * 2
     assert (idle["training_images"], plain["training_images"]) == (0, 9 * trained.target.member.sum())
 

@@ -108,3 +108,24 @@ def test_the_cosine_schedule_is_pytorchs():
         assert rate == pytest.approx(schedule.get_last_lr()[0])
         optimizer.step()
         schedule.step()
+
+
+def test_a_compiled_model_trains_as_the_plain_one_does():
+    plain, compiled = (
+        trainer_of({"name": "mlp", "width": 16}, precision="float32", compile=on) for on in (False, True)
+    )
+    torch._dynamo.utils.counters.clear()
+    torch.testing.assert_close(moved(compiled), moved(plain), atol=1e-5, rtol=1e-3)
+    assert torch._dynamo.utils.counters["stats"]["unique_graphs"]
+
+
+def test_a_model_that_cannot_be_compiled_runs_on_the_plain_path(monkeypatch):
+    def refuse(*_, **__):
+        raise RuntimeError("no C++ compiler")
+
+    monkeypatch.setattr("torch._inductor.compile_fx.compile_fx", refuse)
+    torch.compiler.reset()
+    plain, compiled = (
+        trainer_of({"name": "mlp", "width": 8}, precision="float32", compile=on) for on in (False, True)
+    )
+    assert torch.equal(moved(compiled), moved(plain))
