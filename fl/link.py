@@ -4,7 +4,7 @@ import itertools
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any, TypeVar, cast
 
@@ -89,11 +89,11 @@ class Link:
         """What `job` returns on an actor."""
         return self.exchange([(who, JOB, RecordDict(), job)])[0].enclosure
 
-    def each(
-        self, work: Callable[[Item], Result], items: Iterable[Item], at_once: int | None = None
-    ) -> list[Result]:
-        """`work` for each item, several in flight. The first failure stops the rest."""
-        with ThreadPoolExecutor(at_once or self.actors + 1) as threads:
+    def each(self, work: Callable[[Item], Result], items: Sequence[Item], width: int = 1) -> list[Result]:
+        """`work` for each item, which keeps `width` actors busy. The first failure stops the rest."""
+        # One more than fills the actors, so that none waits on the server; and no last item runs alone.
+        waves = max(1, len(items) // (-(-self.actors // width) + 1))
+        with ThreadPoolExecutor(-(-len(items) // waves)) as threads:
             futures = [threads.submit(work, item) for item in items]
             failures = []
             for future in as_completed(futures):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from attacker.blackbox import BlackBox, log_probabilities
-from attacker.shadows.source import Knowledge, Shadow, Work
+from attacker.shadows.source import FederationWork, Knowledge, Shadow, Work
 from attacker.views import View
 from fl.clock import SharedClock
 from fl.link import Link
@@ -24,7 +24,11 @@ def train_phases(phases: Iterable[tuple[str, Sequence[Work]]], link: Link, progr
     for label, works in phases:
         if missing := [work for work in works if not work.path.exists()]:
             with progress.stage(label, sum(work.steps for work in missing)) as advance:
-                link.each(methodcaller("train", link, SharedClock(), advance), missing)
+                link.each(methodcaller("train", link, SharedClock(), advance), missing, _width(missing[0]))
+
+
+def _width(work: Work) -> int:
+    return len(work.federation.roster.names) if isinstance(work, FederationWork) else 1
 
 
 def total_cost(works: Sequence[Work]) -> dict[str, Any]:

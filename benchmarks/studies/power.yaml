@@ -34,13 +34,3 @@ studies:
       forked pools: {set: {shadows: {shapool: {pools: 2, reading: forked}}}}
       paired plain networks: {set: {shadows: {shapool: {pools: 2, experts: 1}}}}
       forked plain networks: {set: {shadows: {shapool: {pools: 2, experts: 1, reading: forked}}}}
-
-  many-shadows:
-    title: Cheap shadows against sixteen federated ones
-    columns: [AUC, TPR at 1% FPR, training images, seconds]
-    attacks: {rmia-online/shapool, combined/shapool}
-    variants:
-      16 federated:
-        set: {shadows: {federated: {count: 16}}}
-        attacks: {rmia-online/federated, combined/federated}
-      8 pairs of plain networks: {set: {shadows: {shapool: {pools: 8, experts: 1, alignment_epochs: 1}}}}

@@ -114,7 +114,7 @@ def trained(tmp_path_factory):
             result.errors[name] = str(error)
 
     def work(link):
-        link.each(partial(train, link), [name for name in federations if name != "killed"], at_once=6)
+        link.each(partial(train, link), [name for name in federations if name != "killed"])
         train(link, "killed")
 
     with pytest.MonkeyPatch.context() as patch:

@@ -80,5 +80,6 @@ def leaves(section, prefix=""):
 
 def test_the_manual_lists_every_setting_with_its_default():
     page = (Path(__file__).parents[3] / "docs/settings.md").read_text()
+    page = page.partition("## All settings")[2].partition("\n## ")[0]
     rows = re.findall(r"^\| `([\w.]+)` \| `?([^|`]*)`? \|", page, re.MULTILINE)
     assert {key: parse_yaml(default, key) for key, default in rows} == dict(leaves(Settings))
