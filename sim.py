@@ -160,7 +160,7 @@ def main() -> None:
         _say(f"Error: {error}", errors)
         sys.exit(2)
     except (RunError, OSError, MemoryError) as error:
-        _say(f"The run failed: {error or 'out of memory'}", errors)
+        _say(f"The run failed: {str(error) or 'out of memory'}", errors)
         sys.exit(1)
     except SystemExit as ending:
         if ending.code == 130:  # Typer's answer to Ctrl-C

@@ -50,24 +50,26 @@ def train(
     progress: Progress = SILENT,
 ) -> Path:
     """Trains the federation alone, and returns its run folder."""
-    if settings.released:
-        raise InputError("`released` names a model that is trained already. Audit it with `run`.")
     experiment = prepare(settings, out, strategy=strategy, progress=progress, audited=False)
     experiment.train()
     return experiment.folder.path
 
 
 def attack(
-    run_dir: str | Path, overrides: Sequence[str] | Mapping[str, Any] = (), *, progress: Progress = SILENT
+    run_dir: str | Path,
+    overrides: Sequence[str] | Mapping[str, Any] = (),
+    *,
+    strategy: "AnyStrategy | None" = None,
+    progress: Progress = SILENT,
 ) -> Report:
-    """Audits a trained run."""
+    """Audits a trained run. One that was given a `strategy` needs it again."""
     folder = RunFolder(Path(run_dir))
     if not folder.marks() or not folder.config.exists():
         raise InputError(f"{run_dir} is no run folder. Name one that `train` or `run` wrote.")
     settings = load_settings(folder.config, overrides)
     if not settings.released and not folder.model.exists():
         raise InputError(f"{run_dir} holds no trained model. Repeat the command that made it.")
-    return run(settings, run_dir, progress=progress)
+    return run(settings, run_dir, strategy=strategy, progress=progress)
 
 
 def score(
@@ -97,6 +99,8 @@ def prepare(
     from attacker.audit.experiment import Experiment
     from attacker.audit.target import prepare_target
 
+    if settings.released and not audited:
+        raise InputError("`released` names a model that is trained already. Audit it with `run`.")
     if strategy is not None:
         named = {"strategy": f"{type(strategy).__module__}:{type(strategy).__name__}", "strategy_options": {}}
         settings = settings.model_copy(update={"federation": settings.federation.model_copy(update=named)})

@@ -36,7 +36,10 @@ class BlackBox:
         answers = []
         for start in range(0, len(records), size):
             inputs = self._data.inputs(records[start : start + size])
-            answers.append(np.stack([self._answer(view(inputs)) for view in views], axis=1))
+            try:
+                answers.append(np.stack([self._answer(view(inputs)) for view in views], axis=1))
+            except torch.OutOfMemoryError as error:
+                raise RunError(f"The GPU ran out of memory during the queries: {error}") from error
             self.queries += len(inputs) * len(views)
             if not np.isfinite(answers[-1]).all():
                 raise RunError("A model answered with NaN or infinity, so it cannot be audited.")

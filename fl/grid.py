@@ -1,6 +1,7 @@
 """The Grid that a strategy sees: one federation's clients, with stable ids, in a stable order."""
 
 import itertools
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -16,6 +17,8 @@ from fl.link import Link
 from fl.seeds import derive
 from fl.settings import FederationSettings
 from fl.training.weights import Arrays
+
+MOST_WAITS = 10
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class ClientGrid(Grid):
         self._link, self._roster, self._ledger, self._seed = link, roster, ledger, seed
         self._settings, self.withheld = settings, withheld
         self._replies: dict[str, Message] = {}
+        self._waits, self._last_asked = 0, time.monotonic()
         self.begin_round(0)
 
     def begin_round(self, number: int) -> None:
@@ -66,11 +70,18 @@ class ClientGrid(Grid):
         self.withheld = self.withheld | averaged
 
     def get_node_ids(self) -> list[int]:
-        self._link.check_running()  # a strategy that waits for more nodes polls this
-        return [node_id(client) for client, records in enumerate(self._roster.records) if len(records)]
+        nodes = [node_id(client) for client, records in enumerate(self._roster.records) if len(records)]
+        # A strategy that waits for more nodes asks about once a second, and none will come.
+        self._link.check_running()
+        self._waits += time.monotonic() - self._last_asked > 0.5
+        self._last_asked = time.monotonic()
+        if self._waits > MOST_WAITS:
+            raise RunError(f"The strategy waits for more than the {len(nodes)} clients that have members.")
+        return nodes
 
     def send_and_receive(self, messages: Iterable[Message], *, timeout: float | None = None) -> list[Message]:
         messages = sorted(messages, key=lambda message: message.metadata.dst_node_id)
+        self._waits = 0
         known = set(self.get_node_ids())
         contents: dict[int, RecordDict] = {}  # strategies send one record to many clients
         letters = []

@@ -18,7 +18,7 @@ from fl.models.build import model_problems
 from fl.server import Federation
 from fl.settings import FederatedSettings, FederationSettings
 from fl.stages import Stages, key
-from fl.strategies import AnyStrategy, StrategySource
+from fl.strategies import Instance, StrategySource
 from fl.training.recipe import Recipe
 from fl.update import ClientUpdate
 
@@ -28,7 +28,7 @@ class Plan:
     settings: FederatedSettings
     dataset: Dataset
     split: Split
-    strategy: AnyStrategy | None = None  # an instance, in place of federation.strategy
+    strategy: Instance | None = None  # in place of federation.strategy
 
     @cached_property
     def recipe(self) -> Recipe:
@@ -37,7 +37,7 @@ class Plan:
     @cached_property
     def recipe_key(self) -> str:
         """Stands for the records and for how one model is trained on them."""
-        model = self.settings.model
+        model = self.recipe.model
         weights = model.weights and Path(model.weights)
         unlocated = model.model_copy(update={"name": _by_content(model.name), "weights": None})
         data = self.dataset.inputs, self.dataset.labels, self.recipe.classes
@@ -81,13 +81,14 @@ class Plan:
             [1] * len(records) if privacy.client else planned if privacy.record else list(map(len, records))
         )
         unlocated = settings.model_dump(mode="json") | {
-            "strategy": source.fingerprint or _by_content(settings.strategy),
+            "strategy": source.instance.key if source.instance else _by_content(settings.strategy),
             "client_mods": [_by_content(mod) for mod in settings.client_mods],
             "client_update": _by_content(settings.client_update or ""),
         }
         path = stages.path(
             kind, self.recipe_key, unlocated, privacy.client, split.clients, member, planned, seed
         )
+        source = replace(source, clients=sum(len(own) > 0 for own in records))
         return Federation(source, Roster(split.client_names, records, planned, examples), seed, path)
 
 
@@ -125,7 +126,7 @@ def recipe_problems(settings: FederatedSettings, dataset: Dataset) -> list[str]:
     return problems
 
 
-def federation_problems(settings: FederatedSettings, clients: int, strategy: AnyStrategy | None) -> list[str]:
+def federation_problems(settings: FederatedSettings, clients: int, strategy: Instance | None) -> list[str]:
     federation = settings.federation
     problems = StrategySource(settings, clients, strategy).problems()
     if settings.device == "cuda" and not settings.runtime.address and not torch.cuda.is_available():

@@ -23,7 +23,7 @@ class Sources:
 
 
 _adopted: dict[str, str] = {}
-_neighbours: dict[Path, bytes] = {}
+_read: dict[str, dict[Path, bytes]] = {}  # by location; a file saved in the middle of a run changes nothing
 
 
 def is_reference(name: str) -> bool:
@@ -59,31 +59,41 @@ def _import(location: str) -> ModuleType:
     # Named by content: an edited file is read anew, and a file called `random.py` hides nothing.
     name = f"fedprobe_plugin_{fingerprint(location + ':')}"
     if name not in sys.modules:
-        _forget_edited(source_files(location + ":")[1:])
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path)
         try:
-            exec(compile(path.read_bytes(), path, "exec"), vars(module))
+            exec(compile(_texts(location)[path], path, "exec"), vars(module))
         except BaseException:
             del sys.modules[name]
             raise
     return sys.modules[name]
 
 
-def _forget_edited(neighbours: list[Path]) -> None:
-    """Stages are keyed by the text on disk, so a notebook must not go on running what it imported before."""
-    for file in neighbours:
-        if _neighbours.setdefault(file, file.read_bytes()) != file.read_bytes():
-            _neighbours[file] = file.read_bytes()
-            Path(cache_from_source(str(file))).unlink(missing_ok=True)  # it goes by size and whole seconds
+def refresh() -> None:
+    """Takes up edits. Stages are keyed by the text, so a notebook must not go on running an older import."""
+    for location, texts in list(_read.items()):
+        if not _on_disk(texts):
+            del _read[location]
+            files = [str(file) for file in texts]
+            for file in files:
+                Path(cache_from_source(file)).unlink(missing_ok=True)  # it goes by size and whole seconds
             for name, module in list(sys.modules.items()):
-                if getattr(module, "__dict__", {}).get("__file__") in [str(own) for own in neighbours]:
+                if getattr(module, "__dict__", {}).get("__file__") in files:
                     del sys.modules[name]
 
 
-def source_files(reference: str) -> list[Path]:
-    """The file behind `reference`, then every file of its own folder tree that it imports, however deep."""
-    location = reference.rpartition(":")[0]
+def _on_disk(texts: dict[Path, bytes]) -> bool:
+    return all(path.is_file() and path.read_bytes() == text for path, text in texts.items())
+
+
+def _texts(location: str) -> dict[Path, bytes]:
+    if location not in _read:
+        _read[location] = {file: file.read_bytes() for file in _source_files(location)}
+    return _read[location]
+
+
+def _source_files(location: str) -> list[Path]:
+    """The file at `location`, then every file of its own folder tree that it imports, however deep."""
     if location.endswith(".py"):
         first = Path(location).resolve()
         root = first.parent
@@ -120,25 +130,22 @@ def _imported_paths(file: Path, root: Path) -> list[Path]:
 
 def fingerprint(reference: str) -> str:
     """Changes whenever the source behind `reference` does."""
-    digest = hashlib.sha256()
-    for file in source_files(reference):
-        digest.update(file.read_bytes())
-    return digest.hexdigest()[:16]
+    return hashlib.sha256(b"".join(_texts(reference.rpartition(":")[0]).values())).hexdigest()[:16]
 
 
 def pack(reference: str) -> Sources:
-    files = source_files(reference)
-    beside = [file for file in files if file.is_relative_to(files[0].parent)]
+    texts = _texts(reference.rpartition(":")[0])
+    first = next(iter(texts))
+    beside = {file: text for file, text in texts.items() if file.is_relative_to(first.parent)}
     return Sources(
-        str(files[0]), {file.relative_to(files[0].parent).as_posix(): file.read_bytes() for file in beside}
+        str(first), {file.relative_to(first.parent).as_posix(): text for file, text in beside.items()}
     )
 
 
 def adopt(sources: Sources) -> None:
     """Makes `load` find these very sources, also where the original is missing or has been edited since."""
     original = Path(sources.location)
-    here = {original.parent / name: text for name, text in sources.files.items()}
-    if all(path.is_file() and path.read_bytes() == text for path, text in here.items()):
+    if _on_disk({original.parent / name: text for name, text in sources.files.items()}):
         return
     folder = Path(tempfile.mkdtemp(prefix="fedprobe-plugin-"))
     for name, text in sources.files.items():

@@ -61,6 +61,12 @@ def protect(strategy: Strategy, privacy: ClientPrivacy, clients: int) -> Strateg
     )
 
 
+def effective_noise(wrapper: Any) -> float:
+    """The multiplier of one round as a whole. One client can move the count of clipped updates by 1."""
+    count_noise = wrapper.clipped_count_stddev if isinstance(wrapper, AdaptiveClipping) else np.inf
+    return float((wrapper.noise_multiplier**-2 + count_noise**-2) ** -0.5)
+
+
 def epsilon(noise_multiplier: float, sample_rate: float, steps: int, delta: float) -> float:
     """Of `steps` Poisson-sampled Gaussian mechanisms, by Renyi accounting."""
     from opacus.accountants import RDPAccountant  # seconds to import

@@ -3,6 +3,9 @@
 import copy
 import hashlib
 import inspect
+import pickle
+import re
+import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,10 +33,37 @@ USE_PRIVACY = (
 
 
 @dataclass(frozen=True)
+class Instance:
+    """A strategy given from Python, with a key that tells it from any of other code or state."""
+
+    strategy: AnyStrategy
+    key: str
+
+    @classmethod
+    def of(cls, strategy: AnyStrategy) -> "Instance":
+        try:
+            pickled = cloudpickle.dumps(strategy)
+        except (pickle.PicklingError, TypeError) as error:
+            raise InputError(
+                f"Each federation needs a copy of the strategy, and this one cannot be copied: {error}. "
+                "Name its class in federation.strategy instead."
+            ) from error
+        # A script's class is pickled whole, under a random id. A module's is pickled by name alone.
+        modules = sorted({kind.__module__ for kind in _own_classes(type(strategy))} - {"__main__"})
+        sources = [
+            plugins.fingerprint(f"{name}:") for name in modules if hasattr(sys.modules.get(name), "__file__")
+        ]
+        return cls(
+            strategy,
+            hashlib.sha256(re.sub(rb"[0-9a-f]{32}", b"", pickled) + str(sources).encode()).hexdigest(),
+        )
+
+
+@dataclass(frozen=True)
 class StrategySource:
     settings: FederatedSettings
     clients: int
-    instance: AnyStrategy | None = None
+    instance: Instance | None = None
 
     def build(self) -> Strategy:
         own = self._own()
@@ -52,23 +82,6 @@ class StrategySource:
             or federation.strategy not in BUILT_IN
             or bool(federation.client_mods)
         )
-
-    @property
-    def fingerprint(self) -> str:
-        """Tells an instance from another of different code or state."""
-        if self.instance is None:
-            return ""
-        # A class from a module is pickled by name alone, so its code is added.
-        code = [
-            (
-                method.__code__.co_code,
-                [value for value in method.__code__.co_consts if isinstance(value, int | float | str)],
-            )
-            for kind in _own_classes(type(self.instance))
-            for method in vars(kind).values()
-            if inspect.isfunction(method)
-        ]
-        return hashlib.sha256(cloudpickle.dumps((self.instance, code))).hexdigest()
 
     def problems(self) -> list[str]:
         try:
@@ -101,7 +114,7 @@ class StrategySource:
 
     def _own(self) -> Any:
         if self.instance is not None:
-            return copy.deepcopy(self.instance)
+            return copy.deepcopy(self.instance.strategy)
         name, options = self.settings.federation.strategy, self.settings.federation.strategy_options
         if name.startswith("DifferentialPrivacy") and not plugins.is_reference(name):
             raise InputError(USE_PRIVACY)

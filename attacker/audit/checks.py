@@ -4,6 +4,7 @@ from pathlib import Path
 
 from attacker.audit.naming import attack_names, headline_problems
 from attacker.audit.settings import Settings
+from attacker.shadows.settings import shadow_records
 from fl.data.dataset import Dataset
 from fl.data.sources import load
 from fl.data.split import split_problems
@@ -20,9 +21,8 @@ def shadow_problems(settings: Settings, dataset: Dataset, stages: int | None) ->
     records = min(len(dataset), settings.data.limit or len(dataset))
     auxiliary = records - min(records, settings.data.candidates or records)
     if shadows.shapool and stages:
-        size = (
-            auxiliary if shadows.shapool.reading == "forked" else int(records * settings.data.member_fraction)
-        )
+        paired = shadow_records(records, auxiliary, settings.data.member_fraction)
+        size = auxiliary if shadows.shapool.reading == "forked" else paired
         problems += fit_problems(shadows.shapool, stages, size, settings.training.batch_size)
     if shadows.distilled and auxiliary < FEWEST_AUXILIARY:
         problems.append(

@@ -12,7 +12,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from attacker.audit.settings import Settings
-from fl.data.settings import BUILT_IN
+from fl.data.settings import built_in_name
 from fl.errors import InputError
 
 _PACKAGE = Path(__file__).parents[1]
@@ -64,6 +64,8 @@ def parse_yaml(text: str | bytes, origin: str) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
+        if "\xa0".encode() in (text.encode() if isinstance(text, str) else text):
+            hint += " It holds a no-break space, as text pasted from a page does. Use plain spaces."
         raise InputError(f"{origin}{line} is not valid YAML: {error.problem}.{hint}") from error
     except yaml.YAMLError as error:
         raise InputError(f"{origin} is not UTF-8 text. Save it as UTF-8.") from error
@@ -77,15 +79,16 @@ def load_settings(
     source: str | Path | None = None, overrides: Sequence[str] | Mapping[str, Any] = ()
 ) -> Settings:
     """Defaults, then the preset or YAML file, then each override: "key.path=YAML", or {"key.path": value}."""
-    is_preset = isinstance(source, str) and source in preset_names()
-    tree = {} if source is None else _read(PRESETS / f"{source}.yaml" if is_preset else Path(source))
+    path = PRESETS / f"{source}.yaml" if source in preset_names() else Path(source or "")
+    is_preset = path.resolve().parent == PRESETS.resolve()
+    tree = {} if source is None else _read(path)
     changes = (
         list(overrides.items())
         if isinstance(overrides, Mapping)
         else [split_override(text) for text in overrides]
     )
-    own_data = tree.get("data", {}).get("source") if is_preset else None
-    if is_preset and any(
+    own_data = tree["data"].get("source") if is_preset and isinstance(tree.get("data"), dict) else None
+    if own_data and any(
         name.startswith("released") or (name == "data.source" and value != own_data)
         for name, value in changes
     ):
@@ -130,7 +133,7 @@ def _beside(folder: Path, name: str, value: Any) -> Any:
     """A relative path in a file is read from that file's folder."""
     if isinstance(value, list):
         return [_beside(folder, name, each) for each in value]
-    if not isinstance(value, str) or (name == "source" and value in BUILT_IN):
+    if not isinstance(value, str) or (name == "source" and built_in_name(value)):
         return value
     is_path = name in ("source", "weights", "members", "held_out") or (name == "model" and ":" not in value)
     return str(folder / Path(value).expanduser()) if is_path or ".py:" in value else value

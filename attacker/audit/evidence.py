@@ -63,6 +63,7 @@ class Evidence:
     client_names: tuple[str, ...]
     class_names: tuple[str, ...]
     fair_coins: bool  # each candidate was a member by its own independent coin of probability 1/2
+    coin_guesses: tuple[np.ndarray, np.ndarray] | None = None  # scores and coins for ε; None: all the rows
     title: str = ""  # such as "resnet18 on digits, FedAvg, 10 clients"
     idle_clients: tuple[str, ...] = ()  # never trained; none of their records is among the rows
     record_names: tuple[str, ...] | None = None

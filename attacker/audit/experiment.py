@@ -179,7 +179,11 @@ class Experiment:
     def _report_key(self) -> str:
         model = None if self.target.released else self.folder.model
         names = self.plan.dataset.class_names, self.plan.split.client_names, self.plan.dataset.record_names
-        return key(self.settings.model_dump(mode="json", exclude={"runtime"}), model, names, __version__)
+        shadows = [readout.path.name for readouts in self.readouts.values() for readout in readouts]
+        settings = self.settings.model_dump(mode="json", exclude={"runtime"})
+        return key(
+            settings, model, names, self.plan.split.clients, self.plan.recipe_key, shadows, __version__
+        )
 
     def _is_reported(self) -> bool:
         # A function may stand for a service, whose answers can change.

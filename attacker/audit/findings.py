@@ -42,12 +42,11 @@ def summarize(evidence: Evidence) -> Report:
     curves = {attack: sample.curve(values) for attack, values in evidence.scores.items()}
     attacks = {attack: _result(curve) for attack, curve in curves.items()}
     by_class = sample.split(evidence.labels, len(evidence.class_names))
+    guesses, coins = evidence.coin_guesses or (scores[sample.rows], sample.member)
     return Report(
         title=evidence.title,
         headline=evidence.headline,
-        epsilon_lower_bound=(
-            epsilon_lower_bound(scores[sample.rows], sample.member, DELTA) if evidence.fair_coins else None
-        ),
+        epsilon_lower_bound=epsilon_lower_bound(guesses, coins, DELTA) if evidence.fair_coins else None,
         members=sample.members,
         held_out=sample.held_out,
         model=_accuracy(sample, evidence.correct),

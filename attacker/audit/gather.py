@@ -22,6 +22,7 @@ from attacker.released.balance import blind_scores, class_weights
 from attacker.shadows.outputs import Readout, total_cost
 from attacker.thumbnails import thumbnails
 from attacker.views import ORIGINAL
+from fl.data.split import has_no_copy
 from fl.seeds import derive, stream
 
 if TYPE_CHECKING:
@@ -29,12 +30,8 @@ if TYPE_CHECKING:
 
 
 def gather_evidence(experiment: "Experiment") -> Evidence:
-    settings, target, dataset, split = (
-        experiment.settings,
-        experiment.target,
-        experiment.plan.dataset,
-        experiment.plan.split,
-    )
+    settings, target = experiment.settings, experiment.target
+    dataset, split = target.plan.dataset, target.plan.split
     started = time.perf_counter()
     scorer = _query_target(experiment)
     queried = time.perf_counter()
@@ -51,11 +48,12 @@ def gather_evidence(experiment: "Experiment") -> Evidence:
     idle = np.array(facts["trainings"]) == 0 if facts else np.zeros(len(split.client_names), bool)
     rows = np.flatnonzero(~idle[split.clients[split.candidates]])
     records = split.candidates[rows]
-    # A client that sat out for want of members was left out by its own coins.
-    left_by_coins = any(len(own) and not target.member[own].any() for own in split.by_client(split.in_use))
+    # Idle clients count here, as who sits out may depend on the coins. Copies do not: theirs is a group's ε.
+    single = has_no_copy(split.originals)[split.candidates]
     costs = {name: _cost(experiment, name) for name in tables}
     seconds = {"federation": facts["seconds"]} if facts else {}
     seconds |= {f"shadows/{name}": cost["seconds"] for name, cost in costs.items()}
+    seconds |= {"queries": queried - started, "attacks": time.perf_counter() - queried}
     evidence = Evidence(
         records=records,
         clients=split.clients[records],
@@ -67,7 +65,8 @@ def gather_evidence(experiment: "Experiment") -> Evidence:
         headline=chosen,
         client_names=split.client_names,
         class_names=dataset.class_names,
-        fair_coins=not target.released and settings.data.member_fraction == 0.5 and not left_by_coins,
+        fair_coins=not target.released and settings.data.member_fraction == 0.5,
+        coin_guesses=(scores[chosen][single], target.member[split.candidates[single]]),
         title=remarks.title(settings, len(split.client_names)),
         idle_clients=tuple(np.array(split.client_names, object)[idle]),
         record_names=dataset.record_names and tuple(dataset.record_names[record] for record in records),
@@ -79,11 +78,9 @@ def gather_evidence(experiment: "Experiment") -> Evidence:
         erosion=None if scorer.decay is None else erosion_evidence(experiment, records, scorer.decay[rows]),
         rounds=tuple(replace(each, correct=each.correct[rows], scores=each.scores[rows]) for each in rounds),
         guarantees=guarantees(target.federation(experiment.stages), facts["trainings"]) if facts else (),
-        notes=remarks.notes(experiment.plan, facts, tables),
+        notes=remarks.notes(settings, experiment.plan, facts, tables),
         client_notes=remarks.client_notes(settings),
-        seconds=experiment.seconds
-        | seconds
-        | {"queries": queried - started, "attacks": time.perf_counter() - queried},
+        seconds=experiment.seconds | seconds,
         queries=experiment.black_box.queries + getattr(target.released, "trial_queries", 0),
         settings=settings.model_dump(mode="json"),
     )
@@ -104,16 +101,13 @@ def _query_target(experiment: "Experiment") -> Scorer:
         answers = experiment.black_box.query(records, views, advance)
     eroded = [views.index(view) for view in (ORIGINAL, *experiment.erosions)]
     looks = thumbnails(experiment.data, records) if settings.shadows.named else None
+    augmented = [index for index, view in enumerate(learned) if view.is_augmentation]
     return Scorer(
         settings.attacks,
         Candidates(plan.dataset.labels[records], plan.split.clients[records], looks),
         answers[:, : len(learned)],
         derive(settings.seed, "attacks"),
-        trained_views=[
-            i
-            for i, view in enumerate(learned)
-            if i == 0 or (settings.training.augment and view.is_augmentation)
-        ],
+        trained_views=augmented if settings.training.augment else [0],
         decay=decay_curves(answers[:, eroded]) if experiment.erosions else None,
     )
 

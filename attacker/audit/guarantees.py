@@ -3,7 +3,7 @@
 from flwr.serverapp.strategy import FedAvg
 
 from attacker.audit.evidence import Guarantee
-from fl.privacy import epsilon
+from fl.privacy import effective_noise, epsilon
 from fl.server import Federation
 
 
@@ -12,7 +12,8 @@ def guarantees(federation: Federation, trainings: list[int]) -> tuple[Guarantee,
     settings = federation.source.settings
     privacy, found = settings.privacy, []
     if privacy.client:
-        inner = vars(federation.source.build())["strategy"]
+        wrapper = federation.source.build()
+        inner = vars(wrapper)["strategy"]
         if (
             type(inner).aggregate_train is not FedAvg.aggregate_train
             or settings.federation.client_update
@@ -21,7 +22,7 @@ def guarantees(federation: Federation, trainings: list[int]) -> tuple[Guarantee,
             note = "The noise is sized for a plain mean, which this strategy or client code may not give."
             found.append(Guarantee("client", None, privacy.delta, note))
         else:
-            spent = epsilon(privacy.client.noise_multiplier, 1.0, max(trainings), privacy.delta)
+            spent = epsilon(effective_noise(wrapper), 1.0, max(trainings), privacy.delta)
             note = "Against one client's updates being zero. No gain from sampling clients is claimed."
             found.append(Guarantee("client", spent, privacy.delta, note))
     if privacy.record:

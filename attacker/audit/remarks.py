@@ -8,6 +8,7 @@ import numpy as np
 from attacker.attacks.combined import FEWEST_RECORDS, can_learn
 from attacker.attacks.table import ShadowTable
 from attacker.audit.settings import Settings
+from attacker.shadows.settings import shadow_records
 
 if TYPE_CHECKING:  # `score` must not import PyTorch
     from fl.plan import Plan
@@ -24,15 +25,26 @@ def title(settings: Settings, clients: int) -> str:
     return ", ".join((f"{model} on {PurePath(settings.data.source).name}", strategy, *defences, counted))
 
 
-def notes(plan: "Plan", facts: dict[str, Any], tables: dict[str, ShadowTable]) -> tuple[str, ...]:
+def notes(
+    settings: Settings, plan: "Plan", facts: dict[str, Any], tables: dict[str, ShadowTable]
+) -> tuple[str, ...]:
     split, found = plan.split, list(plan.dataset.notes)
     if not plan.dataset.is_images:
         found.append(
             "Res-MIA is left out: it lowers an image's resolution, and these records are rows of a table."
         )
     if copies := int((split.originals != np.arange(len(split.originals))).sum()):
+        treatment = (
+            "None of those is judged" if settings.released else "Each set is judged once, and stays out of ε"
+        )
+        found.append(f"{copies:,} records are exact copies of others. {treatment}.")
+    records, data = int(split.in_use.sum()), settings.data
+    size = shadow_records(records, records - len(split.candidates) - copies, data.member_fraction)
+    if tables and not 0.8 < size / (records * data.member_fraction) < 1.25:
         found.append(
-            f"{copies:,} records are exact copies of others. Each set of copies is judged as one record."
+            f"Each shadow trained on about {size:,} records and the target on "
+            f"{records * data.member_fraction:,.0f}, which weakens the attacks. "
+            "Lower data.candidates to make them alike."
         )
     if facts.get("rounds_skipped"):
         found.append(f"The strategy left the model unchanged in {facts['rounds_skipped']} of the rounds.")

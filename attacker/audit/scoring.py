@@ -60,6 +60,8 @@ class Scorer:
             return res_mia(self.decay)
         if attack == "combined":
             chosen = [table for own, table in tables.items() if table.online and source in (own, "all")]
+            if source == "all" and {"central", "masked"} <= set(tables):  # a stand-in would meet itself
+                chosen = [table for table in chosen if table is not tables["masked"]]
             return combined(self.target, chosen, self.candidates, stream(self.seed, "combined"))
         table = tables[source]
         if attack == "res-mia":

@@ -15,14 +15,14 @@ from attacker.shadows.source import FederationWork
 from fl import plugins
 from fl.data.dataset import Dataset
 from fl.data.sources import load
-from fl.data.split import split_problems, split_records, toss_coins
+from fl.data.split import find_originals, has_no_copy, split_problems, split_records, toss_coins
 from fl.errors import InputError
 from fl.models.build import staging_problems
 from fl.plan import Plan, federation_problems, make_recipe, recipe_problems
 from fl.seeds import derive
 from fl.server import Federation
 from fl.stages import Stages, key
-from fl.strategies import AnyStrategy
+from fl.strategies import AnyStrategy, Instance
 from fl.training.hardware import choose_device
 from fl.training.predict import Predictor
 from fl.training.weights import load_arrays, load_facts, write_weights
@@ -66,6 +66,8 @@ def prepare_target(
     settings: Settings, strategy: AnyStrategy | None, audited: bool, problems: list[str]
 ) -> Target:
     """Raises one InputError with `problems` and all that else is wrong."""
+    plugins.refresh()
+    instance = None if strategy is None else Instance.of(strategy)
     dataset, sides = None, None
     try:
         dataset, sides = _load(settings)
@@ -76,14 +78,18 @@ def prepare_target(
         data = data.model_copy(update={"partition": "natural", "wrong_labels": None})
     if not settings.released or (audited and settings.shadows.named):
         clients = len(dataset.client_names) if dataset and data.partition == "natural" else data.clients
-        problems = [*problems, *federation_problems(settings, clients, strategy)]
+        problems = [*problems, *federation_problems(settings, clients, instance)]
     if dataset is None:
         raise InputError(*problems)
     problems = [*problems, *split_problems(dataset, data), *_model_problems(settings, dataset, audited)]
     if problems:
         raise InputError(*problems)
     dataset, split = split_records(dataset, data, settings.seed)
-    plan = Plan(settings, dataset, split, strategy)
+    if settings.released:
+        # Without a coin, a common record is likelier to be among the members, which would pass for a leak.
+        single = has_no_copy(find_originals(dataset, np.arange(len(dataset))))
+        split = replace(split, candidates=split.candidates[single[split.candidates]])
+    plan = Plan(settings, dataset, split, instance)
     target = Target(
         plan,
         toss_coins(split, data.member_fraction, settings.seed) if sides is None else sides & split.in_use,
@@ -94,7 +100,11 @@ def prepare_target(
             f"Of {len(split.candidates)} candidates, {members} are members, and an audit needs both kinds. "
             "Use more records, or a data.member_fraction nearer 0.5."
         )
-    return _with_released_model(target, settings) if settings.released else target
+    if settings.released:
+        return _with_released_model(target, settings)
+    if problems := target.federation(Stages(Path())).source.problems():  # the coins may have emptied a client
+        raise InputError(*problems)
+    return target
 
 
 def _load(settings: Settings) -> tuple[Dataset, np.ndarray | None]:

@@ -40,7 +40,7 @@ def load_sides(released: ReleasedSettings, settings: DataSettings) -> tuple[Data
         )
     if copies.any():
         notes += (
-            f"Of the held-out records, {copies.sum():,} also appear among the members, and count as members.",
+            f"Of the held-out records, {copies.sum():,} also appear among the members, and are not judged.",
         )
     return replace(dataset, notes=notes), member | copies
 

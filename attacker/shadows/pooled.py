@@ -149,9 +149,10 @@ class PoolMaker:
 
 
 def shapool(knowledge: Knowledge, settings: PoolSettings) -> ShadowSet:
-    plan, auxiliary, is_forked = knowledge.plan, knowledge.auxiliary, settings.reading == "forked"
-    size = auxiliary.sum() if is_forked else plan.settings.data.member_fraction * plan.split.in_use.sum()
-    maker = PoolMaker(knowledge, settings, int(size))
+    auxiliary, is_forked = knowledge.auxiliary, settings.reading == "forked"
+    maker = PoolMaker(
+        knowledge, settings, int(auxiliary.sum()) if is_forked else knowledge.records_per_shadow
+    )
     gauge = _gauge(knowledge) if settings.match_target else None
     pretrainings: dict[Path, Work] = {}
     alignments: list[Work] = []

@@ -10,6 +10,12 @@ from pool.settings import PoolSettings
 MOST_SHADOWS = 1024
 
 
+def shadow_records(records: int, auxiliary: int, member_fraction: float) -> int:
+    """How many a shadow trains on: half the candidates, and auxiliary records up to the target's number."""
+    half = (records - auxiliary) / 2
+    return round(min(max(member_fraction * records, half), half + auxiliary))
+
+
 class Count(Section):
     count: int = Field(4, le=MOST_SHADOWS)
 

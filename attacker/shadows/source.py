@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 from torch import nn
 
+from attacker.shadows.settings import shadow_records
 from fl.clock import SharedClock
 from fl.link import Link
 from fl.plan import Plan
@@ -41,14 +42,15 @@ class Knowledge:
         split = self.plan.split
         return split.in_use & ~np.isin(split.originals, split.candidates)
 
+    @property
+    def records_per_shadow(self) -> int:
+        counts = int(self.plan.split.in_use.sum()), int(self.auxiliary.sum())
+        return shadow_records(*counts, self.plan.settings.data.member_fraction)
+
     def pair(self, *purpose: str | int) -> tuple[np.ndarray, np.ndarray]:
         """Two fresh sets of coins, with each candidate in exactly one."""
         split, auxiliary = self.plan.split, self.auxiliary
-        # Auxiliary records make up the difference to the target's number of records, as far as they can.
-        wanted = (
-            self.plan.settings.data.member_fraction * split.in_use.sum()
-            - (split.in_use & ~auxiliary).sum() / 2
-        )
+        wanted = self.records_per_shadow - (split.in_use & ~auxiliary).sum() / 2
         chance = np.where(auxiliary, np.clip(wanted / max(1, auxiliary.sum()), 0, 1), 0.5)
         draws = stream(self.seed(*purpose), "coins").random(len(auxiliary))
         return split.coins(draws, chance), split.coins(1 - draws, chance)

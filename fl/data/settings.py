@@ -10,6 +10,13 @@ from fl.section import Section
 BUILT_IN = ("digits", "cifar10", "cifar100", "mnist", "fashion-mnist", "svhn")
 
 
+def built_in_name(source: str) -> str | None:
+    """Also for `CIFAR-10`, unless there is a folder of that name."""
+    spellings = {name.replace("-", ""): name for name in BUILT_IN}
+    found = spellings.get(source.lower().replace("-", "").replace("_", ""))
+    return found if source == found or not Path(source).exists() else None
+
+
 class WrongLabels(Section):
     """Gives one client wrong labels, before the coin, to show what an exposed client looks like."""
 
@@ -38,8 +45,4 @@ class DataSettings(Section):
     @field_validator("source")
     @classmethod
     def _absolute_unless_built_in(cls, source: str) -> str:
-        name = source.lower().replace("-", "").replace("_", "")
-        spellings = {built_in.replace("-", ""): built_in for built_in in BUILT_IN}
-        if source in BUILT_IN or (name in spellings and not Path(source).exists()):
-            return spellings[name]
-        return str(Path(source).expanduser().resolve())
+        return built_in_name(source) or str(Path(source).expanduser().resolve())

@@ -87,6 +87,10 @@ def find_originals(dataset: Dataset, records: np.ndarray) -> np.ndarray:
     return originals
 
 
+def has_no_copy(originals: np.ndarray) -> np.ndarray:
+    return np.bincount(originals)[originals] == 1
+
+
 def _client_names(dataset: Dataset, settings: DataSettings) -> tuple[str, ...]:
     return (
         dataset.client_names if settings.partition == "natural" else tuple(map(str, range(settings.clients)))

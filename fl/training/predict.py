@@ -52,5 +52,7 @@ class Predictor:
         inputs = standardize(inputs.to(self._device), self._settings)
         if self._channels_last is None:
             self._channels_last = accepts_channels_last(self._model, lay_out(inputs[:2], True))
-        with torch.no_grad(), torch.autocast(self._device.type, torch.bfloat16, self._bfloat16):
+        # Left alone, cuDNN would round float32 convolutions to TF32.
+        exact = torch.backends.cudnn.flags(torch.backends.cudnn.enabled, allow_tf32=False)
+        with torch.no_grad(), exact, torch.autocast(self._device.type, torch.bfloat16, self._bfloat16):
             return self._model.eval()(lay_out(inputs, self._channels_last)).float()

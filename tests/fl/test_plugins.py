@@ -23,5 +23,7 @@ def test_an_edited_neighbour_changes_the_fingerprint_and_is_read_anew(tmp_path):
     before = plugins.fingerprint(reference)
     assert plugins.load(reference) == 1
     write_plug_in(tmp_path / "edited", 2)
+    assert (plugins.fingerprint(reference), plugins.load(reference)) == (before, 1)  # not within a run
+    plugins.refresh()
     assert plugins.fingerprint(reference) != before
     assert plugins.load(reference) == 2

@@ -8,7 +8,7 @@ from flwr.supercore.task_identity import TaskIdentity
 from scipy.optimize import brentq
 from scipy.stats import norm
 
-from fl.privacy import epsilon, protect
+from fl.privacy import effective_noise, epsilon, protect
 from fl.settings import ClientPrivacy
 from fl.training.recipe import seeded
 
@@ -69,3 +69,11 @@ def test_epsilon_is_a_close_upper_bound_on_the_exact_gaussian_one(noise, rounds)
 
     exact = brentq(excess, 0, 1000)
     assert exact <= epsilon(noise, 1.0, rounds, 1e-5) <= 1.15 * exact
+
+
+def test_adaptive_clipping_pays_for_its_count():
+    fixed, adaptive = (protect(FedAvg(), ClientPrivacy(clipping=kind), 10) for kind in ("fixed", "adaptive"))
+    assert effective_noise(fixed) == 1
+    assert effective_noise(adaptive) == pytest.approx(
+        (3 / 4 + 1) ** -0.5
+    )  # the updates' share, and the count's

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from attacker.audit.checks import STAGES
-from attacker.audit.config import dump_settings, load_settings, parse_yaml, preset_names, sections
+from attacker.audit.config import PRESETS, dump_settings, load_settings, parse_yaml, preset_names, sections
 from attacker.audit.settings import Settings
 from fl.errors import InputError
 from fl.models.build import NETWORKS, build_model
@@ -32,6 +32,7 @@ def test_an_override_replaces_what_stands_at_its_key():
 def test_a_preset_pointed_at_other_data_does_not_alter_it():
     assert load_settings("demo").data.wrong_labels
     assert load_settings("demo", ["data.source=own.npz"]).data.wrong_labels is None
+    assert load_settings(PRESETS / "demo.yaml", ["data.source=own.npz"]).data.wrong_labels is None
     assert load_settings("cifar10-cpu", ["data.source=own.npz"]).data.limit is None
 
 

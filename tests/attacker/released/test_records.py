@@ -78,7 +78,7 @@ def test_folders_give_what_torchvision_trained_on(tmp_path):
 def test_a_copy_of_a_member_was_trained_on(sides):
     dataset, member = sides(FIRST, SECOND | {"x": IMAGES[[3, 0, 5]]})
     assert member.tolist() == [True, True, True, False, True, False]
-    assert "count as members" in dataset.notes[0]
+    assert "not judged" in dataset.notes[0]
 
 
 @pytest.mark.parametrize(
