@@ -35,7 +35,9 @@ def view(array: Array) -> np.ndarray:
 
 
 def to_record(arrays: Arrays) -> ArrayRecord:
-    return ArrayRecord({name: SharedArray(values) for name, values in arrays.items()})
+    record = ArrayRecord()  # its constructor would turn each array into bytes
+    record.update({name: SharedArray(values) for name, values in arrays.items()})
+    return record
 
 
 def from_record(record: ArrayRecord) -> Arrays:

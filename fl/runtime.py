@@ -169,7 +169,7 @@ def _ray(settings: FederatedSettings, clients: int) -> Iterator[dict[str, Any]]:
             stack.enter_context(patch.object(node.Node, "start_api_server", lambda *_, **__: None))
         try:
             ray.init(**options)
-        except (ConnectionError, RuntimeError, ValueError) as error:
+        except Exception as error:  # on a timeout, Ray raises just that
             raise RunError(f"Ray did not start: {error}") from error
         gpus = ray.cluster_resources().get("GPU", 0) if settings.device != "cpu" else 0
         if settings.device == "cuda" and not gpus:
