@@ -165,8 +165,10 @@ def _ray(settings: FederatedSettings, clients: int) -> Iterator[dict[str, Any]]:
             # Despite its name, this is what makes Ray listen on loopback alone, on Linux too.
             os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
             stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
-            # The dashboard process asks cloud metadata hosts where it is, even with the dashboard off.
-            stack.enter_context(patch.object(node.Node, "start_api_server", lambda *_, **__: None))
+            # The first asks cloud metadata hosts where it is, even with the dashboard off. The other two
+            # serve autoscaling and echo logs, and would only slow the start.
+            for process in ("api_server", "monitor", "log_monitor"):
+                stack.enter_context(patch.object(node.Node, f"start_{process}", lambda *_, **__: None))
         try:
             ray.init(**options)
         except Exception as error:  # on a timeout, Ray raises just that

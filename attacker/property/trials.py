@@ -1,8 +1,11 @@
 """Trains many targets, each at one of the two shares, and counts how often the attack names the right one."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +17,9 @@ from attacker.audit.results import PropertyReport, PropertyResult
 from attacker.audit.settings import Settings
 from attacker.audit.statistics.means import share
 from attacker.audit.target import prepare_target
+from attacker.property.settings import PropertySettings
 from attacker.property.shadows import SOURCES, shadows_at
-from attacker.property.worlds import divide
+from attacker.property.worlds import Worlds, divide
 from attacker.shadows.outputs import Readout, total_cost, train_phases
 from attacker.shadows.retrained import retrain
 from attacker.shadows.source import Knowledge, Shadow, Work
@@ -24,7 +28,7 @@ from fl.errors import InputError
 from fl.files import write_text
 from fl.models.build import staging_problems
 from fl.progress import Progress
-from fl.seeds import derive, stream
+from fl.seeds import stream
 from fl.stages import Stages, key
 from fl.training.recipe import Recipe
 from pool.settings import fit_problems
@@ -43,53 +47,49 @@ def infer_property(
     folder = RunFolder.at(out, "property", subject)
     plan = replace(target.plan, split=replace(target.plan.split, candidates=worlds.probe))
     with folder.claim(subject):
-        knowledge = Knowledge(plan, Stages(folder.stages))
-        read = partial(Readout, knowledge, views=[ORIGINAL])
-        truth = np.arange(asked.trials) % 2
-        seeds = [derive(settings.seed, "trial", trial) for trial in range(asked.trials)]
-        members = [
-            worlds.targets.draw(asked.shares[side], stream(seed))
-            for side, seed in zip(truth, seeds, strict=True)
-        ]
-        targets = [
-            retrain(knowledge, "federated", member, seed) for member, seed in zip(members, seeds, strict=True)
-        ]
-        answers = [read(Shadow(work.path, member, 0)) for work, member in zip(targets, members, strict=True)]
-        sets = {
-            name: [shadows_at(knowledge, worlds.shadows, t, name, own) for t in asked.shares]
-            for name, own in sources.items()
-        }
-        works = {name: [work for side in sides for work in side.works[name]] for name, sides in sets.items()}
-        readouts = {name: [list(map(read, side.shadows)) for side in sides] for name, sides in sets.items()}
-        phases: dict[str, list[Work]] = {"Training the targets": [*targets]}
-        phases |= {f"Training {name} shadows": own for name, own in works.items()}
-        phases["Querying"] = [
-            *answers,
-            *(each for sides in readouts.values() for side in sides for each in side),
-        ]
-        if not all(work.path.exists() for phase in phases.values() for work in phase):
-            from fl.runtime import simulate
-
-            simulate(plan, lambda link: train_phases(phases.items(), link, progress))
-
-        def margins_of(models: list[Readout]) -> np.ndarray:
-            return np.stack(
-                [margins(each.load()[:, 0], plan.dataset.labels[worlds.probe]) for each in models]
-            )
-
-        results = {}
-        for name, (first, second) in readouts.items():
-            right = (
-                second_share_log_odds(margins_of(answers), margins_of(first), margins_of(second)) > 0
-            ) == truth
-            cost = total_cost([*works[name], *first, *second])
-            results[name] = PropertyResult(accuracy=share(right), shadows=len(first) + len(second), **cost)
+        results = _run_trials(Knowledge(plan, Stages(folder.stages)), worlds, asked, sources, progress)
         report = PropertyReport.model_validate(
             asked.model_dump() | {"records": worlds.targets.size, "sources": results}
         )
         write_text(folder.config, dump_settings(settings))
         write_text(folder.property_report, report.model_dump_json(indent=1) + "\n")
     return report, folder.property_report
+
+
+def _run_trials(
+    knowledge: Knowledge, worlds: Worlds, asked: PropertySettings, sources: dict[str, Any], progress: Progress
+) -> dict[str, PropertyResult]:
+    plan, read = knowledge.plan, partial(Readout, knowledge, views=[ORIGINAL])
+    truth = np.arange(asked.trials) % 2
+    targets, answers = [], []
+    for trial, side in enumerate(truth):
+        seed = knowledge.seed("trial", trial)
+        member = worlds.targets.draw(asked.shares[side], stream(seed))
+        targets.append(retrain(knowledge, "federated", member, seed))
+        answers.append(read(Shadow(targets[-1].path, member, trial)))
+    works: dict[str, list[Work]] = {}
+    readouts: dict[str, list[list[Readout]]] = {}  # by source, then by share
+    for name, own in sources.items():
+        sides = [shadows_at(knowledge, worlds.shadows, each, name, own) for each in asked.shares]
+        works[name] = [work for side in sides for work in side.works[name]]
+        readouts[name] = [list(map(read, side.shadows)) for side in sides]
+    phases: list[tuple[str, Sequence[Work]]] = [("Training the targets", targets)]
+    phases += [(f"Training {name} shadows", own) for name, own in works.items()]
+    phases += [("Querying", [*answers, *(each for both in readouts.values() for each in chain(*both))])]
+    if not all(work.path.exists() for _, phase in phases for work in phase):
+        from fl.runtime import simulate
+
+        simulate(plan, partial(train_phases, phases, progress=progress))
+
+    def margins_of(models: list[Readout]) -> np.ndarray:
+        return np.stack([margins(each.load()[:, 0], plan.dataset.labels[worlds.probe]) for each in models])
+
+    results = {}
+    for name, (first, second) in readouts.items():
+        guesses = second_share_log_odds(margins_of(answers), margins_of(first), margins_of(second)) > 0
+        cost = total_cost([*works[name], *first, *second])
+        results[name] = PropertyResult(accuracy=share(guesses == truth), shadows=len(first + second), **cost)
+    return results
 
 
 def _problems(settings: Settings) -> list[str]:

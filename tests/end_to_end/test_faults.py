@@ -7,6 +7,8 @@ import pytest
 
 from tests.end_to_end.commands import PLUG_INS, ROOT, scores_of, stages_of, start_small
 
+pytestmark = pytest.mark.xdist_group("faults")  # groups start first, and this is the longest
+
 # A strategy with state, clients with state, and every kind of checkpoint.
 STATEFUL = {
     "federation": {
