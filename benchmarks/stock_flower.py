@@ -4,6 +4,7 @@ A DataLoader with torchvision transforms, float32, and the model rebuilt for eac
 """
 
 import json
+import math
 import os
 import sys
 import time
@@ -62,14 +63,10 @@ def train(message: Message, context: Context) -> Message:
     model.load_state_dict(message.content["arrays"].to_torch_state_dict())
     model.to(device).train()
     own = data["client"] == context.node_config["partition-id"]
-    # A last batch of one record would break batch normalization.
     size, training = int(own.sum()), settings.training
-    loader = DataLoader(
-        Partition(data["x"][own], data["y"][own]),
-        training.batch_size,
-        True,
-        drop_last=size % training.batch_size == 1,
-    )
+    # Evened out as in fedprobe: a last batch of a few records derails batch normalization.
+    batch_size = math.ceil(size / math.ceil(size / training.batch_size))
+    loader = DataLoader(Partition(data["x"][own], data["y"][own]), batch_size, shuffle=True)
     optimizer = torch.optim.SGD(model.parameters(), training.learning_rate, training.momentum)
     total = 0.0
     for _ in range(config["epochs"]):

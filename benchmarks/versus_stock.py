@@ -16,7 +16,7 @@ from attacker.audit.statistics.means import share
 from attacker.audit.statistics.roc import roc_curve
 from attacker.audit.target import Target, prepare_target
 from attacker.blackbox import BlackBox
-from attacker.report.notation import percent, with_interval
+from attacker.report.notation import percent, plural, with_interval
 from attacker.views import ORIGINAL
 from benchmarks.measure import SIM, Measured, markdown, measure, sets
 from fl.settings import FederatedSettings
@@ -68,7 +68,7 @@ def main(
                 0 if idle else settings.federation.local_epochs,
             )
             row(
-                f"stock, {count} actors",
+                f"stock, {plural(count, 'actor')}",
                 whole,
                 json.loads((folder / "stock.json").read_text()),
                 folder / "stock.safetensors",

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, cast
 
 import numpy as np
+import ray
 import torch
 from flwr.app import Context, Error, Message, MetricRecord, RecordDict
 from flwr.client.mod.utils import make_ffn
@@ -116,6 +117,7 @@ def client_app(get_trainer: Callable[[], Trainer]) -> ClientApp:
 
     def serve(message: Message, context: Context, action: Callable[[Client], ClientAppCallable]) -> Message:
         briefing: Briefing = cast(Envelope, message).enclosure
+        message.content = ray.get(briefing.content)
         client = Client(get_trainer(), briefing)
         node_config: Any = {"partition-id": briefing.client, "num-partitions": briefing.clients}
         own = Context(

@@ -25,6 +25,7 @@ class Envelope(Message):
 
 @dataclass(frozen=True)
 class Briefing:
+    content: Any  # Ray's reference to what the strategy sent
     client: int
     clients: int
     records: np.ndarray

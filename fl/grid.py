@@ -4,8 +4,10 @@ import itertools
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+import ray
 from flwr.app import Message, MessageType, RecordDict
 from flwr.serverapp import Grid
 from flwr.supercore.run import Run
@@ -83,7 +85,7 @@ class ClientGrid(Grid):
         messages = sorted(messages, key=lambda message: message.metadata.dst_node_id)
         self._waits = 0
         known = set(self.get_node_ids())
-        contents: dict[int, RecordDict] = {}  # strategies send one record to many clients
+        contents: dict[int, Any] = {}  # strategies send one record to many clients, so it is stored once
         letters = []
         for message in messages:
             node, kind = message.metadata.dst_node_id, message.metadata.message_type
@@ -94,9 +96,9 @@ class ClientGrid(Grid):
                     f"The strategy sent a '{kind}' message. Clients answer 'train' and 'evaluate'."
                 )
             if id(message.content) not in contents:
-                contents[id(message.content)] = shared(message.content)
+                contents[id(message.content)] = ray.put(shared(message.content))
             who = f"Client {self._roster.names[client_of(node)]} in round {self._round}"
-            letters.append((who, kind, contents[id(message.content)], self._briefing(client_of(node))))
+            letters.append((who, kind, self._briefing(client_of(node), contents[id(message.content)])))
         replies = []
         for message, envelope in zip(messages, self._link.exchange(letters), strict=True):
             self._note(message, envelope.enclosure)
@@ -134,9 +136,10 @@ class ClientGrid(Grid):
     def set_run(self, run: Run) -> None:
         raise RunError("A strategy cannot change the grid's run.")
 
-    def _briefing(self, client: int) -> Briefing:
+    def _briefing(self, client: int, content: Any) -> Briefing:
         roster = self._roster
         return Briefing(
+            content=content,
             client=client,
             clients=len(roster.names),
             records=roster.records[client],

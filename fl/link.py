@@ -38,9 +38,9 @@ class Link:
             raise Stopped
 
     def exchange(
-        self, letters: Sequence[tuple[str, str, RecordDict, Any]], timeout: float | None = None
+        self, letters: Sequence[tuple[str, str, Any]], timeout: float | None = None
     ) -> list[Envelope]:
-        """Sends each (who, message type, content, enclosure), and returns every reply in that order.
+        """Sends each (who, message type, enclosure), and returns every reply in that order.
 
         A message that fails is sent again. One that keeps failing ends the run: nothing is left out.
         """
@@ -49,8 +49,10 @@ class Link:
         replies: dict[int, Envelope] = {}
 
         def send(index: int, attempt: int) -> None:
-            _, message_type, content, enclosure = letters[index]
-            envelope = enclose(enclosure, content, dst_node_id=next(self._nodes), message_type=message_type)
+            _, message_type, enclosure = letters[index]
+            envelope = enclose(
+                enclosure, RecordDict(), dst_node_id=next(self._nodes), message_type=message_type
+            )
             (message_id,) = self.grid.push_messages([envelope])
             pending[message_id] = index, attempt
 
@@ -87,7 +89,7 @@ class Link:
 
     def run(self, who: str, job: Job) -> Any:
         """What `job` returns on an actor."""
-        return self.exchange([(who, JOB, RecordDict(), job)])[0].enclosure
+        return self.exchange([(who, JOB, job)])[0].enclosure
 
     def each(self, work: Callable[[Item], Result], items: Sequence[Item], width: int = 1) -> list[Result]:
         """`work` for each item, which keeps `width` actors busy. The first failure stops the rest."""

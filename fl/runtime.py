@@ -16,7 +16,7 @@ from unittest.mock import patch
 
 import ray
 import torch
-from flwr.app import Context, RecordDict
+from flwr.app import Context
 from flwr.server.superlink.fleet.vce.backend import raybackend
 from flwr.serverapp import Grid, ServerApp
 from flwr.simulation import run_simulation
@@ -72,7 +72,7 @@ def simulate(plan: Plan, work: Callable[[Link], Result]) -> Result:
                 if time.monotonic() > deadline:
                     raise RunError(f"Flower did not start in {runtime.startup_timeout:g} s.")
             link = Link(grid, len(actors.handles), runtime.reply_timeout, stop)
-            greetings = [("A starting actor", JOB, RecordDict(), _ready)] * link.actors
+            greetings = [("A starting actor", JOB, _ready)] * link.actors
             link.exchange(greetings, runtime.startup_timeout)
             outcome["result"] = work(link)
         except BaseException as error:  # Flower would swallow some kinds
