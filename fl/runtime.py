@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import socket
 import sys
 import tempfile
 import threading
@@ -10,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from ipaddress import IPv4Address, IPv6Address, ip_address
 from pathlib import Path
 from typing import Any, TypeVar
 from unittest.mock import patch
@@ -155,6 +157,10 @@ def _ray(settings: FederatedSettings, clients: int) -> Iterator[dict[str, Any]]:
         stack.callback(_keep_actor_output, Path(scratch))
         stack.callback(ray.shutdown)
         options: dict[str, Any] = {"configure_logging": False, "log_to_driver": False}
+        if not runtime.address or _reach(runtime.address).is_loopback:
+            # Despite its name, this is what keeps Ray to loopback, on Linux too.
+            os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+            stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
         if runtime.address:
             options["address"] = runtime.address
         else:
@@ -162,9 +168,6 @@ def _ray(settings: FederatedSettings, clients: int) -> Iterator[dict[str, Any]]:
             os.environ["PYTHONPATH"] = os.pathsep.join(path or str(Path.cwd()) for path in sys.path)
             os.environ["OMP_NUM_THREADS"] = str(runtime.threads)
             os.environ.setdefault("GLIBC_TUNABLES", KEEP_FREED_MEMORY)
-            # Despite its name, this is what makes Ray listen on loopback alone, on Linux too.
-            os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
-            stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
             # The first asks cloud metadata hosts where it is, even with the dashboard off. The other two
             # serve autoscaling and echo logs, and would only slow the start.
             for process in ("api_server", "monitor", "log_monitor"):
@@ -188,6 +191,16 @@ def _ray(settings: FederatedSettings, clients: int) -> Iterator[dict[str, Any]]:
             "max_restarts": -1,
             "max_task_retries": 1,
         }
+
+
+def _reach(address: str) -> IPv4Address | IPv6Address:
+    """Ray itself would keep trying for many minutes."""
+    host, _, port = address.rpartition(":")
+    try:
+        with socket.create_connection((host.strip("[]"), int(port)), timeout=10) as connection:
+            return ip_address(connection.getpeername()[0])
+    except OSError as error:
+        raise RunError(f"No Ray cluster answers at runtime.address {address}: {error}") from error
 
 
 def _scratch_parent() -> str | None:

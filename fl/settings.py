@@ -44,7 +44,7 @@ class RuntimeSettings(Section):
 
     actors: int | None = Field(None, ge=1)
     threads: int = Field(1, ge=1)  # per actor; sums depend on it, so it does not follow the machine
-    address: str | None = None  # of a running Ray cluster
+    address: str | None = Field(None, pattern=r"^[^/]+:\d{1,5}$")  # HOST:PORT of a running Ray cluster
     startup_timeout: float = Field(180, gt=0)
     reply_timeout: float = Field(3600, gt=0)
 

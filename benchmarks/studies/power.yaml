@@ -27,7 +27,7 @@ studies:
   readings:
     title: The two readings of IN and OUT, with and without experts
     cpu: {data.candidates: 4000}
-    columns: [AUC, TPR at 1% FPR, training images, seconds]
+    columns: [AUC, TPR at 1% FPR, training images]
     attacks: {rmia-online/shapool, combined/shapool}
     variants:
       paired pools: {set: {shadows: {shapool: {pools: 2}}}}

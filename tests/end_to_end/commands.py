@@ -34,7 +34,7 @@ class Command:
         kept = {name: value for name, value in os.environ.items() if not name.startswith(("RAY_", "FLWR_"))}
         own = {"HOME": folder, "GUARD_LOG": self.log, "PYTHONPATH": Path(__file__).with_name("guard")}
         own |= {"COMMAND_MARK": self._mark, "PLUG_IN_NOTES": Path(folder) / "notes", "COLUMNS": 200}
-        own["RAY_worker_niceness"] = 0  # else the actors starve while another test is busy
+        own["RAY_worker_niceness"] = 0  # as in conftest.py
         self._output = Path(folder) / f"output-{self._mark}"
         with self._output.open("w") as output:
             self.process = subprocess.Popen(

@@ -1,3 +1,4 @@
+import socket
 from pathlib import Path
 
 import pytest
@@ -37,3 +38,10 @@ def test_a_run_spreads_over_a_cluster_and_leaves_it_running(tmp_path, cluster):
     start_small(tmp_path, own | {"shadows": {"federated": {"count": 2}, "shapool": {}}}).finish()
     assert len(set((tmp_path / "notes").read_text().split())) == 2
     assert "rmia-online/shapool" in report_of(tmp_path / "run")["attacks"]
+
+
+def test_an_address_that_does_not_answer_ends_the_run(tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        command = start_small(tmp_path, {"runtime.address": f"127.0.0.1:{closed.getsockname()[1]}"})
+        assert "No Ray cluster answers" in command.finish(1).output

@@ -8,8 +8,8 @@ from playwright.sync_api import sync_playwright
 from attacker.report.compare import compare
 from tests.attacker.report import synthetic
 
+# With none on PATH, Playwright starts its own.
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not on PATH")
 
 A4_TEXT_WIDTH = 688  # pixels between the margins
 OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
