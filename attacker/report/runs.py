@@ -117,6 +117,7 @@ def _common_attack(reports: Sequence[Report]) -> str | None:
 def differing_settings(runs: Sequence[Run]) -> dict[str, list[str]]:
     """For each setting that is not the same in all runs that have settings, every run's value."""
     known = [run.settings for run in runs if run.settings]
+    keys = dict.fromkeys(key for settings in known for key in settings)
     return {
         key: [
             shown_value(key, run.settings[key])
@@ -126,7 +127,8 @@ def differing_settings(runs: Sequence[Run]) -> dict[str, list[str]]:
             else "unknown"
             for run in runs
         ]
-        for key in dict.fromkeys(key for settings in known for key in settings)
+        for key in keys
+        if not any(other.startswith(f"{key}.") for other in keys)  # a section's own keys say more
         if any(settings.get(key, _UNSET) != known[0].get(key, _UNSET) for settings in known)
     }
 
