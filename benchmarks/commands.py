@@ -59,7 +59,7 @@ def many_rounds(folder: Path) -> Lines:
     }
     whole = measure(SIM, "train", "demo", *sets(own), "--out", folder / "many")
     yield "100 clients, 200 rounds, mlp", whole
-    yield "  GB at each fifth", [round(max(part), 2) for part in np.array_split(whole.memory, 5)]
+    yield "  GB at each fifth", [round(float(max(part)), 2) for part in np.array_split(whole.memory, 5)]
 
 
 def synthetic_logits(records: int, shadows: int, clients: int) -> dict[str, np.ndarray]:

@@ -1,5 +1,6 @@
 """The only file that starts or stops Ray and Flower. Both call outside hosts unless told not to."""
 
+import gc
 import logging
 import os
 import signal
@@ -156,6 +157,9 @@ def _ray(settings: FederatedSettings, clients: int) -> Iterator[dict[str, Any]]:
         stack.enter_context(patch.object(auto_init_hook, "enable_auto_connect", False))
         stack.callback(_keep_actor_output, Path(scratch))
         stack.callback(ray.shutdown)
+        # Bulyan and QFedAvg collect garbage once per reply, which would walk all that PyTorch has imported.
+        gc.freeze()
+        stack.callback(gc.unfreeze)
         options: dict[str, Any] = {"configure_logging": False, "log_to_driver": False}
         if not runtime.address or _reach(runtime.address).is_loopback:
             # Despite its name, this is what keeps Ray to loopback, on Linux too.
