@@ -1,6 +1,7 @@
 """Runs studies from benchmarks/studies/, and writes a table and a plot for each. Run it again to resume."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -61,7 +62,18 @@ class Row:
         per_record = np.mean(
             [report.seconds["queries"] / (report.members + report.held_out) for report in reports]
         )
+        shadows = [report.sources[name] for report in reports for name in sources]
+
+        def of_shadows(figure: str) -> str:
+            values = [value for own in shadows if (value := attrgetter(figure)(own)) is not None]
+            return f"{np.mean(values):.2f}" if values else ""
+
         return {
+            "shadows' accuracy": " / ".join(
+                filter(None, map(of_shadows, ("model.member_accuracy", "model.held_out_accuracy")))
+            ),
+            "consistency": of_shadows("consistency"),
+            "diversity": of_shadows("diversity"),
             "accuracy": "{:.2f} / {:.2f}".format(*accuracy),
             "AUC": with_interval(self.figure("auc")),
             "TPR at 1% FPR": with_interval(self.figure("tpr"), percent),

@@ -1,5 +1,6 @@
 """What an actor is sent once, and keeps. No disk is shared with it."""
 
+import gc
 import logging
 import sys
 from dataclasses import dataclass, replace
@@ -53,4 +54,7 @@ def unpack(reference: "ray.ObjectRef[Shipment]") -> Trainer:
         plugins.adopt(sources)
     if shipment.mapped_inputs:
         dataset = replace(dataset, inputs=np.load(shipment.mapped_inputs, mmap_mode="r"))
-    return Trainer(dataset, shipment.recipe, choose_device(settings.device))
+    trainer = Trainer(dataset, shipment.recipe, choose_device(settings.device))
+    trainer.new_optimizer(trainer.model, 1.0)  # the first one imports much of PyTorch
+    gc.freeze()  # so that collecting after each message costs next to nothing
+    return trainer

@@ -1,5 +1,6 @@
 """The ClientApp."""
 
+import gc
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -45,16 +46,7 @@ class Client:
         training, epochs = trainer.recipe.training, briefing.settings.local_epochs
         update = kind(trainer.model, message.content, context.state, training, trainer.loss, epochs)
         update.begin()
-        optimizer = trainer.new_optimizer(trainer.model, training.rate_at(briefing.done))
-        optimizer.register_step_pre_hook(self._proximal_term(message))
-        optimizer.register_step_pre_hook(lambda *_: update.adjust_gradients())
-        rng = np.random.default_rng(briefing.seed)
-        self.images += update.epochs * len(briefing.records)
-        loss = trainer.fit(
-            briefing.records, update.epochs, optimizer, rng, update.loss, briefing.planned_records
-        )
-        if loss is not None and not np.isfinite(loss):
-            raise FloatingPointError("its training loss is NaN or infinite. Lower training.learning_rate.")
+        loss = self._fit(update, message)
         reply = RecordDict({key: to_record({}), "metrics": self._metrics(train_loss=loss)})
         update.finish(reply)
         state = trainer.model.state_dict()
@@ -76,6 +68,20 @@ class Client:
             eval_acc=(logits.argmax(1) == labels).float().mean().item(),
         )
         return Message(RecordDict({"metrics": metrics}), reply_to=message)
+
+    def _fit(self, update: ClientUpdate, message: Message) -> float | None:
+        trainer, briefing = self.trainer, self.briefing
+        optimizer = trainer.new_optimizer(trainer.model, update.training.rate_at(briefing.done))
+        optimizer.register_step_pre_hook(self._proximal_term(message))
+        optimizer.register_step_pre_hook(lambda *_: update.adjust_gradients())
+        rng = np.random.default_rng(briefing.seed)
+        self.images += update.epochs * len(briefing.records)
+        loss = trainer.fit(
+            briefing.records, update.epochs, optimizer, rng, update.loss, briefing.planned_records
+        )
+        if loss is not None and not np.isfinite(loss):
+            raise FloatingPointError("its training loss is NaN or infinite. Lower training.learning_rate.")
+        return loss
 
     def _receive(self, message: Message) -> tuple[str, list[str]]:
         """Loads the global model. Returns the key of its record, and the names in that record."""
@@ -116,6 +122,7 @@ def client_app(get_trainer: Callable[[], Trainer]) -> ClientApp:
     app = ClientApp()
 
     def serve(message: Message, context: Context, action: Callable[[Client], ClientAppCallable]) -> Message:
+        gc.collect()  # what earlier messages left in cycles would hold their weights in shared memory
         briefing: Briefing = cast(Envelope, message).enclosure
         message.content = ray.get(briefing.content)
         client = Client(get_trainer(), briefing)

@@ -70,6 +70,7 @@ class ClientGrid(Grid):
             for name, first in (self._statistics[0][1].items() if self._statistics else ())
         }
         self.withheld = self.withheld | averaged
+        self._statistics = []  # each would hold its client's whole reply in shared memory
 
     def get_node_ids(self) -> list[int]:
         nodes = [node_id(client) for client, records in enumerate(self._roster.records) if len(records)]

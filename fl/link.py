@@ -18,7 +18,6 @@ from fl.errors import RunError
 logger = logging.getLogger(__name__)
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
 ATTEMPTS = 3
 
 
@@ -27,9 +26,12 @@ class Stopped(BaseException):
 
 
 class Link:
-    def __init__(self, grid: Grid, actors: int, reply_timeout: float, stop: threading.Event) -> None:
+    def __init__(
+        self, grid: Grid, actors: int, reply_timeout: float, stop: threading.Event, mail: threading.Event
+    ) -> None:
+        """`mail` is set whenever messages have been posted."""
         self.grid, self.actors = grid, actors
-        self._reply_timeout, self._stop = reply_timeout, stop
+        self._reply_timeout, self._stop, self._mail = reply_timeout, stop, mail
         self._nodes = itertools.cycle(sorted(grid.get_node_ids()))
         self._last_reply = time.monotonic()
 
@@ -59,6 +61,7 @@ class Link:
         started = time.monotonic()
         for index in range(len(letters)):
             send(index, 1)
+        self._mail.set()
         while pending:
             self._stop.wait(0.01 + len(pending) * 1e-4)
             self.check_running()
@@ -91,7 +94,7 @@ class Link:
         """What `job` returns on an actor."""
         return self.exchange([(who, JOB, job)])[0].enclosure
 
-    def each(self, work: Callable[[Item], Result], items: Sequence[Item], width: int = 1) -> list[Result]:
+    def each(self, work: Callable[[Item], None], items: Sequence[Item], width: int = 1) -> None:
         """`work` for each item, which keeps `width` actors busy. The first failure stops the rest."""
         # One more than fills the actors, so that none waits on the server; and no last item runs alone.
         waves = max(1, len(items) // (-(-self.actors // width) + 1))
@@ -106,4 +109,3 @@ class Link:
                         waiting.cancel()
             if failures:
                 raise next((failure for failure in failures if not isinstance(failure, Stopped)), failures[0])
-            return [future.result() for future in futures]

@@ -10,16 +10,18 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import partial
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar
 from unittest.mock import patch
 
 import ray
 import torch
 from flwr.app import Context
+from flwr.server.superlink.fleet.vce import vce_api
 from flwr.server.superlink.fleet.vce.backend import raybackend
 from flwr.serverapp import Grid, ServerApp
 from flwr.simulation import run_simulation
@@ -41,7 +43,7 @@ logger = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
-# Flower scans every waiting message for every node, ten times a second. Beyond this, clients share nodes.
+# Flower scans every waiting message for every node, at each look. Beyond this, clients share nodes.
 MOST_NODES = 32
 MOST_LOCAL_ACTORS = 16
 ACTORS_PER_GPU = 4
@@ -64,7 +66,7 @@ def simulate(plan: Plan, work: Callable[[Link], Result]) -> Result:
     """Starts Ray and Flower's simulation, calls `work` as the ServerApp, and stops them again."""
     runtime, clients = plan.settings.runtime, len(plan.split.client_names)
     nodes = min(max(clients, 2), MOST_NODES)
-    stop, actors = threading.Event(), _Actors(runtime.actors)
+    stop, mail, actors = threading.Event(), threading.Event(), _Actors(runtime.actors)
     outcome: dict[str, Any] = {}
     server = ServerApp()
 
@@ -74,7 +76,7 @@ def simulate(plan: Plan, work: Callable[[Link], Result]) -> Result:
             while not (stop.wait(0.01) or (actors.handles and len(list(grid.get_node_ids())) == nodes)):
                 if time.monotonic() > deadline:
                     raise RunError(f"Flower did not start in {runtime.startup_timeout:g} s.")
-            link = Link(grid, len(actors.handles), runtime.reply_timeout, stop)
+            link = Link(grid, len(actors.handles), runtime.reply_timeout, stop, mail)
             greetings = [("A starting actor", JOB, _ready)] * link.actors
             link.exchange(greetings, runtime.startup_timeout)
             outcome["result"] = work(link)
@@ -87,7 +89,7 @@ def simulate(plan: Plan, work: Callable[[Link], Result]) -> Result:
         deadline = time.monotonic() + runtime.startup_timeout
         app = client_app(partial(unpack, ray.put(Shipment.pack(plan.settings, plan.recipe, plan.dataset))))
         try:
-            with patch.object(raybackend, "BasicActorPool", actors.pool):
+            with patch.object(raybackend, "BasicActorPool", actors.pool), _prompt_delivery(mail):
                 run_simulation(server, app, nodes, backend_config={"client_resources": resources})
         except RuntimeError as error:
             raise RunError(f"Flower's simulation stopped: {_root_cause(error)}") from error
@@ -125,6 +127,20 @@ class _Actors:
         handles, self.handles = self.handles, []
         for handle in handles:
             ray.kill(handle)
+
+
+def _prompt_delivery(mail: threading.Event) -> AbstractContextManager[Any]:
+    """Flower sleeps a tenth of a second between looks for new messages. This has `mail` wake it."""
+    deliver: Any = vce_api.add_messages_to_queue
+
+    def wait(seconds: float) -> None:
+        mail.wait(seconds)
+        mail.clear()
+
+    def woken(state: Any, queue: Any, nodes: Any, stop: threading.Event) -> None:
+        deliver(state, queue, nodes, SimpleNamespace(is_set=stop.is_set, wait=wait))
+
+    return patch.object(vce_api, "add_messages_to_queue", woken)
 
 
 @contextmanager
@@ -171,6 +187,7 @@ def _ray(settings: FederatedSettings, clients: int) -> Iterator[dict[str, Any]]:
             options |= _local_options(settings, clients) | {"_temp_dir": scratch}
             os.environ["PYTHONPATH"] = os.pathsep.join(path or str(Path.cwd()) for path in sys.path)
             os.environ["OMP_NUM_THREADS"] = str(runtime.threads)
+            os.environ["RAY_free_objects_period_milliseconds"] = "0"  # else replies outstay their round
             os.environ.setdefault("GLIBC_TUNABLES", KEEP_FREED_MEMORY)
             # The first asks cloud metadata hosts where it is, even with the dashboard off. The other two
             # serve autoscaling and echo logs, and would only slow the start.

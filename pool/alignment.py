@@ -58,6 +58,5 @@ class Alignment:
                 now, is_past = gauge(trainer, own.network(own.chosen[0], trainer, pool))
                 if is_past and distance is not None and now > distance:
                     return Aligned(weights, made, distance, overshot=True)
-                distance = now
-            weights = read_weights(pool)
-        return Aligned(weights, len(passes), distance, overshot=False)
+                distance, weights = now, read_weights(pool)
+        return Aligned(weights if gauge else read_weights(pool), len(passes), distance, overshot=False)

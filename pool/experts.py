@@ -25,6 +25,11 @@ class Pool(nn.Module):
             self.stem, [stage[expert] for stage, expert in zip(self.experts, pathway, strict=True)], self.head
         )
 
+    def copy_first_experts(self) -> None:
+        for first, *others in self.experts:
+            for other in others:
+                other.load_state_dict(first.state_dict())
+
     def forward(self, stem_output: Tensor, pathway: Pathway) -> tuple[Tensor, list[Tensor]]:
         """The logits, and each stage's output."""
         outputs = [stem_output]

@@ -17,6 +17,7 @@ class PoolSettings(Section):
     experts: int | None = Field(None, ge=1, le=8)  # the paper's M; None: as many as the data can feed
     pathways: int | None = Field(None, ge=1, le=256)  # the paper's n; None: as many as there are experts
     epochs: int | None = Field(None, ge=1)  # None: a third of the federation's
+    warm_start: float = Field(0.5, ge=0, lt=1)  # the share of those for which the pool is one plain network
     similarity_weight: float = Field(0.02, ge=0)  # the paper's alpha
     orthogonal_weight: float = Field(0.005, ge=0)  # the paper's beta
     alignment_epochs: int = Field(3, ge=1)

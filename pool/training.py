@@ -44,6 +44,7 @@ class Pretraining:
     experts: int
     records: np.ndarray  # the paper's D_tr
     epochs: int
+    warm_epochs: int  # the first ones train one pathway on all records, and the other experts then copy it
     similarity_weight: float
     orthogonal_weight: float
     seed: int
@@ -57,14 +58,17 @@ class Pretraining:
         optimizer = trainer.new_optimizer(pool, training.learning_rate)
         for epoch in epochs:
             rng = stream(self.seed, "epoch", epoch)
-            schedule = routed_epoch(subsets, training.batch_size, rng)
+            routes = {pathways[0]: self.records} if epoch < self.warm_epochs else subsets
+            schedule = routed_epoch(routes, training.batch_size, rng)
             with seeded(derive(self.seed, "dropout", epoch)):
                 for index, (pathway, batch) in enumerate(schedule):
                     done = (epoch + index / len(schedule)) / self.epochs
                     optimizer.param_groups[0]["lr"] = training.learning_rate * cosine_decay(done)
-                    others = [other for other in pathways if other != pathway] or pathways
+                    others = [other for other in routes if other != pathway] or [pathway]
                     loss = partial(self._loss, trainer, pool, pathway, others[rng.integers(len(others))])
                     trainer.step(loss, optimizer, batch, rng)
+            if epoch + 1 == self.warm_epochs:
+                pool.copy_first_experts()
         return read_weights(pool)
 
     def _loss(

@@ -101,6 +101,8 @@ class RunFolder:
             if problems := self.problems(subject):  # another run may have finished in between
                 raise InputError(*problems)
             self.mark(subject=subject)
+            for unfinished in self.stages.glob(".tmp*"):  # what safetensors was writing when a run was killed
+                unfinished.unlink()
             stack.enter_context(_logging_to(self.path / "run.log"))
             yield
 

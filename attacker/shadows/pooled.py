@@ -26,12 +26,13 @@ from pool.settings import PoolSettings, fitting_experts
 from pool.training import Pretraining, new_pool, stage_count
 
 IMAGES_PER_CHECKPOINT = 10_000  # a count and not a time, since momentum starts anew at each
+MOST_CHECKPOINTS = 8  # of one course; each sends the whole pool to the server and to the disk
 PROBE_RECORDS = 1024
 EPOCHS_PER_POOL_EPOCH = 3  # by default: central training with a decaying rate learns that much faster
 
 
 def _spans(total: int, records: np.ndarray) -> list[range]:
-    size = max(1, IMAGES_PER_CHECKPOINT // max(1, len(records)))
+    size = max(-(-total // MOST_CHECKPOINTS), IMAGES_PER_CHECKPOINT // max(1, len(records)))
     return [range(start, min(start + size, total)) for start in range(0, total, size)]
 
 
@@ -115,7 +116,13 @@ class PoolMaker:
     def pretraining(self, records: np.ndarray, seed: int) -> PretrainingWork:
         plan, settings = self._knowledge.plan, self._settings
         own = Pretraining(
-            self._experts, records, self._epochs, settings.similarity_weight, settings.orthogonal_weight, seed
+            self._experts,
+            records,
+            self._epochs,
+            int(self._epochs * settings.warm_start),
+            settings.similarity_weight,
+            settings.orthogonal_weight,
+            seed,
         )
         return PretrainingWork(
             self._knowledge.stages.path("pool", plan.recipe_key, asdict(own)), plan.recipe, own

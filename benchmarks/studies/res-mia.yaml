@@ -28,18 +28,24 @@ studies:
   # `pretrained` needs runs/resnet18.safetensors; examples/pretrained.py says where to get it.
   res-mia-regimes:
     title: Where Res-MIA might beat the loss attack
-    columns: [accuracy, AUC, FPR at 80% TPR]
+    columns: [accuracy, AUC]
     attacks: {loss, entropy, res-mia}
     variants:
       few records:
+        set: {shadows: {federated: {count: 2}}}
+        attacks: {loss, entropy, res-mia, res-mia/federated, rmia-online/federated}
         cpu: {data.limit: 1000, federation: {rounds: 15, local_epochs: 5}}
         full: {data.limit: 6000, federation: {rounds: 20, local_epochs: 5}}
       long training:
         cpu: {data.limit: 2000, federation: {rounds: 20, local_epochs: 10}}
         full: {federation: {rounds: 100, local_epochs: 5}}
+      smoothed labels:
+        set: {training.label_smoothing: 0.2}
+        cpu: {data.limit: 1000, federation: {rounds: 15, local_epochs: 5}}
+        full: {data.limit: 6000, federation: {rounds: 20, local_epochs: 5}}
       skewed clients:
         set: {data.partition: dirichlet, data.concentration: 0.1}
-        cpu: {data.limit: 3000}
+        cpu: {data.limit: 1000, federation: {rounds: 15, local_epochs: 5}}
       enlarged:
         set: {model.stem: imagenet}
         cpu: {data.limit: 1000, data.image_size: 96, model.width: 16, federation.local_epochs: 5}
@@ -51,5 +57,5 @@ studies:
             options: {weights: runs/resnet18.safetensors}
             input_mean: [0.485, 0.456, 0.406]
             input_std: [0.229, 0.224, 0.225]
-        cpu: {data.limit: 1000, data.image_size: 64, federation: {rounds: 6, local_epochs: 4}}
+        cpu: {data.limit: 600, data.image_size: 64, federation: {rounds: 12, local_epochs: 6}}
         full: {data.image_size: 224}

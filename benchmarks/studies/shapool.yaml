@@ -10,18 +10,21 @@ sizes:
     training: {learning_rate: 0.1, weight_decay: 5e-4, schedule: cosine}
     federation: {rounds: 6, local_epochs: 2}
     attacks.views: 2
-    shadows: {shapool: {experts: 2, pathways: 4, epochs: 12, alignment_epochs: 4, match_target: false}}
+    shadows:
+      shapool: {experts: 2, pathways: 4, epochs: 12, alignment_epochs: 4, warm_start: 0, match_target: false}
   full:
     preset: cifar100
     data: {source: cifar100, limit: 50000, candidates: 10000, clients: 1}
     training: {learning_rate: 0.1, weight_decay: 5e-4, schedule: cosine, augment: true}
     federation: {rounds: 50, local_epochs: 2}
-    shadows: {shapool: {experts: 4, pathways: 32, epochs: 100, alignment_epochs: 10, match_target: false}}
+    shadows:
+      shapool: {experts: 4, pathways: 32, epochs: 100, alignment_epochs: 10, warm_start: 0, match_target: false}
 
 studies:
   equal-cost:
+    seeds: [1, 2, 3]
     title: One pair of pools against four ordinary shadows
-    columns: &columns [AUC, TPR at 1% FPR, training images, seconds]
+    columns: &columns [shadows' accuracy, AUC, TPR at 1% FPR, training images, seconds]
     variants:
       4 shadows:
         set: {shadows: {central: {count: 4}}}
@@ -36,6 +39,9 @@ studies:
           lira-online/shapool: {AUC: 0.92, TPR: 0.42, hours: 1.0}
           rmia-offline/shapool:
           rmia-online/shapool:
+      1 pool, with our defaults:
+        set: {shadows.shapool.warm_start: 0.5, shadows.shapool.match_target: true}
+        attacks: {lira-offline/shapool, lira-online/shapool, rmia-offline/shapool, rmia-online/shapool}
 
   equal-power:
     title: Several pools against many ordinary shadows
@@ -93,6 +99,21 @@ studies:
         attacks: {lira-online/shapool: {TPR: 0.47}, rmia-online/shapool}
       half the pathways: {cpu: {shadows.shapool.pathways: 2}, full: {shadows.shapool.pathways: 16}}
       twice the pathways: {cpu: {shadows.shapool.pathways: 8}, full: {shadows.shapool.pathways: 64}}
+
+  pool-fit:
+    title: How closely a pool fits its records, and what that is worth
+    columns: [shadows' accuracy, consistency, diversity, AUC, TPR at 1% FPR, training images]
+    attacks: *online
+    variants:
+      2 shadows:
+        set: {shadows: {central: {count: 2}}}
+        attacks: {lira-online/central, rmia-online/central}
+      4 shadows:
+        set: {shadows: {central: {count: 4}}}
+        attacks: {lira-online/central, rmia-online/central}
+      1 pool: {}
+      three times the epochs: {cpu: {shadows.shapool.epochs: 36}, full: null}
+      warm start: {set: {shadows.shapool.warm_start: 0.5}}
 
   alignment:
     title: The alignment's size and epochs

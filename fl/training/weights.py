@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 import torch
-from safetensors import safe_open
-from safetensors.numpy import load_file, save
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import load_file, save_file
 from torch import Tensor, nn
 
 from fl.files import replacing
@@ -55,7 +55,10 @@ def save_arrays(path: Path, arrays: Mapping[str, np.ndarray], facts: Mapping[str
     """Writes a safetensors file atomically, with `facts` as JSON in its header."""
     contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     with replacing(path) as scratch:
-        scratch.write_bytes(save(contiguous, {"facts": json.dumps(facts or {})}))
+        try:
+            save_file(contiguous, scratch, {"facts": json.dumps(facts or {})})
+        except SafetensorError as error:  # also its word for a full disk
+            raise OSError(f"{path}: {error}") from error
 
 
 def load_arrays(path: Path) -> Arrays:

@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -97,7 +98,7 @@ def test_a_pool_learns_and_each_regularizer_parts_its_pathways():
         read_weights(new_pool(trainer.recipe, 2, seed=0)),
         trainer.batch(np.arange(256, 700)),
     )
-    plain = Pretraining(2, RECORDS, 20, 0, 0, seed=0)
+    plain = Pretraining(2, RECORDS, 20, 0, 0, 0, seed=0)
 
     def measure(pretraining):
         pool = new_pool(trainer.recipe, 2, seed=0)
@@ -124,3 +125,20 @@ def test_alignment_keeps_the_last_pass_before_it_overshoots():
     matched = alignment.train(range(9), start, lambda *_: next(readings), None, trainer)
     assert (matched.overshot, matched.passes, matched.distance) == (True, 4, 1.0)
     assert not changed(matched.weights, alignment.train(range(3), start, None, None, trainer).weights)
+
+
+def test_a_warm_start_is_a_plain_network_that_every_expert_copies():
+    trainer = trainer_of(width=4)
+
+    def trained(experts, epochs):
+        start = read_weights(new_pool(trainer.recipe, experts, seed=0))
+        return Pretraining(experts, RECORDS, 3, 2, 0.5, 0.5, seed=0).train(range(epochs), start, trainer)
+
+    def expert(weights, number):
+        own = {re.sub(rf"^(experts\.\d)\.{number}\.", r"\1.", name): weights[name] for name in weights}
+        return {name: values for name, values in own.items() if name not in weights}
+
+    plain, warm, routed = expert(trained(1, 2), 0), trained(2, 2), trained(2, 3)
+    assert plain
+    assert not changed(plain, expert(warm, 0)) | changed(plain, expert(warm, 1))
+    assert changed(expert(routed, 0), expert(routed, 1))
