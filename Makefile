@@ -4,7 +4,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: run test lint wheel browser
+.PHONY: run test lint speed-gpu wheel browser
 
 run: $(READY)
 	$(BIN)/python sim.py $(ARGS)
@@ -17,6 +17,16 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Every figure of the GPU table in docs/speed.md, on the plain path and then compiled.
+speed-gpu: $(READY)
+	for compile in false true; do \
+		$(BIN)/python -m benchmarks.versus_stock --set data.limit=50000 --actors 1 --actors 4 --precision auto \
+			--set training.compile=$$compile $(ARGS) && \
+		$(BIN)/python -m benchmarks.commands cifar10 --set training.compile=$$compile $(ARGS) && \
+		$(BIN)/python -m benchmarks.commands cifar10 --set training.compile=$$compile $(ARGS) \
+			--set 'shadows={central: {count: 6}}' || exit; \
+	done
 
 wheel: $(READY)
 	$(BIN)/python -m build --wheel --no-isolation

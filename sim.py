@@ -11,6 +11,7 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
+from attacker.report.text import printable
 from fl.errors import InputError, RunError
 
 # Each command imports what it needs, so that --help and a mistyped key are answered at once.
@@ -74,7 +75,7 @@ def score(
 ) -> None:
     """Audit saved outputs, with no training and no Ray."""
     settings = _settings(None, overrides)
-    from attacker.audit.saved import score_saved
+    from attacker.saved import score_saved
 
     _show(*score_saved(logits, settings, out, _progress()))
 
@@ -98,7 +99,7 @@ def sweep(
     out: Out = None,
 ) -> None:
     """Run every combination of the varied settings, and compare them."""
-    from attacker.audit.sweep import expand, run_sweep
+    from attacker.sweep import expand, run_sweep
 
     out = out or Path("runs") / f"{Path(source).stem}-sweep"
     compare(run_sweep(expand(source, overrides or [], vary), out, _progress(), _say), out)
@@ -141,8 +142,7 @@ def _show(report: Any, folder: Path) -> None:
 
 
 def _say(text: str, on: Console = console) -> None:
-    printable = "".join(each if each.isprintable() or each == "\n" else repr(each)[1:-1] for each in text)
-    on.print(Text(printable), soft_wrap=True)
+    on.print(Text("\n".join(map(printable, text.split("\n")))), soft_wrap=True)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from fl.errors import InputError, RunError
 from fl.progress import Progress
 
 if TYPE_CHECKING:
-    from attacker.audit.experiment import Experiment
+    from attacker.experiment import Experiment
     from fl.strategies import AnyStrategy
 
 __all__ = [
@@ -80,7 +80,7 @@ def score(
     progress: Progress = SILENT,
 ) -> Report:
     """Audits saved outputs, with no training and no Ray."""
-    from attacker.audit.saved import score_saved
+    from attacker.saved import score_saved
 
     return score_saved(Path(logits), settings or Settings(), None if out is None else Path(out), progress)[0]
 
@@ -96,8 +96,8 @@ def prepare(
     lenders: Sequence[Path] = (),
 ) -> "Experiment":
     """Checks everything and trains nothing. Without `out`, the folder is runs/NAME-KEY."""
-    from attacker.audit.experiment import Experiment
     from attacker.audit.target import prepare_target
+    from attacker.experiment import Experiment
 
     if settings.released and not audited:
         raise InputError("`released` names a model that is trained already. Audit it with `run`.")
@@ -107,4 +107,4 @@ def prepare(
     target = prepare_target(
         settings, strategy, audited, [] if out is None else RunFolder(Path(out)).problems()
     )
-    return Experiment(settings, target, RunFolder.at(out, name, target.subject), progress, lenders)
+    return Experiment(target, RunFolder.at(out, name, target.subject), progress, lenders)

@@ -36,12 +36,18 @@ class BlackBox:
         answers = []
         for start in range(0, len(records), size):
             inputs = self._data.inputs(records[start : start + size])
-            try:
-                answers.append(np.stack([self._answer(view(inputs)) for view in views], axis=1))
-            except torch.OutOfMemoryError as error:
-                raise RunError(f"The GPU ran out of memory during the queries: {error}") from error
+            answers.append(np.stack([self._ask(view(inputs)) for view in views], axis=1))
             self.queries += len(inputs) * len(views)
             if not np.isfinite(answers[-1]).all():
                 raise RunError("A model answered with NaN or infinity, so it cannot be audited.")
             advance(len(inputs))
         return np.concatenate(answers)
+
+    def _ask(self, inputs: Tensor) -> np.ndarray:
+        """In halves, where the batch is too large for the GPU."""
+        try:
+            return self._answer(inputs)
+        except torch.OutOfMemoryError as error:
+            if len(inputs) == 1:
+                raise RunError(f"The GPU ran out of memory during the queries: {error}") from error
+        return np.concatenate([self._ask(half) for half in inputs.chunk(2)])

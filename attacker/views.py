@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+EROSION_STEPS = 5  # the paper's K, going by its timings
+
 
 @dataclass(frozen=True)
 class View:
@@ -60,6 +62,6 @@ def erode(images: Tensor, factor: int, enlargement: str = "nearest") -> Tensor:
     return functional.interpolate(coarse, scale_factor=factor, mode=enlargement)[:, :, :height, :width]
 
 
-def erosion_factors(input_shape: tuple[int, ...], steps: int = 5) -> tuple[int, ...]:
+def erosion_factors(input_shape: tuple[int, ...]) -> tuple[int, ...]:
     """2, 4, ... up to the image's size."""
-    return tuple(2**step for step in range(1, steps + 1) if 2**step <= max(input_shape[1:]))
+    return tuple(2**step for step in range(1, EROSION_STEPS + 1) if 2**step <= max(input_shape[1:]))

@@ -27,15 +27,18 @@ def answers(folder: Path) -> Lines:
         yield f"--set {mistake}", f"{measure(SIM, 'run', 'demo', '--set', mistake, code=2).seconds:.2f} s"
 
 
-def preset(folder: Path, name: str = "demo") -> Lines:
-    command = (SIM, "run", name, "--out", folder / name)
-    yield name, measure(*command, every=10)
+def preset(folder: Path, name: str, overrides: list[str]) -> Lines:
+    command = (SIM, "run", name, *(f"--set={each}" for each in overrides), "--out", folder / name)
+    yield name, measure(*command, every=5)
     report = json.loads((folder / name / "report.json").read_text())
-    yield "  headline AUC", round(report["attacks"][report["headline"]]["auc"]["value"], 3)
+    headline = report["attacks"][report["headline"]]
+    yield f"  {report['headline']}, AUC and TPR at 1% FPR", (headline["auc"], headline["tpr_at_fpr"]["0.01"])
     yield "  seconds", {stage: round(seconds, 1) for stage, seconds in report["seconds"].items()}
     for source, own in report["sources"].items():
         yield f"  {source}, images/s", round(own["training_images"] / report["seconds"][f"shadows/{source}"])
     yield "  queries/s", round(report["queries"] / report["seconds"]["queries"])
+    judged = report["members"] + report["held_out"]
+    yield "  the queries on 10,000 records, s", round(report["seconds"]["queries"] * 10_000 / judged, 2)
     yield "the same again", measure(*command)
     yield "with another attack setting", measure(*command, "--set", "attacks.rmia.temperature=1")
 
@@ -95,14 +98,19 @@ def attack_seconds(arrays: dict[str, np.ndarray]) -> float:
     return time.perf_counter() - started
 
 
-GROUPS = {"answers": answers, "demo": preset, "score": score, "many-rounds": many_rounds}
+GROUPS = {"answers": answers, "score": score, "many-rounds": many_rounds}
 
 
-def main(names: Annotated[list[str], typer.Argument(help=f"Of {', '.join(GROUPS)}; or any preset.")]) -> None:
+def main(
+    names: Annotated[list[str], typer.Argument(help=f"Of {', '.join(GROUPS)}; or any preset.")],
+    overrides: Annotated[list[str] | None, typer.Option("--set", help="For the presets.")] = None,
+) -> None:
     for name in names:
         with tempfile.TemporaryDirectory() as scratch:
             for label, figure in (
-                GROUPS[name](Path(scratch)) if name in GROUPS else preset(Path(scratch), name)
+                GROUPS[name](Path(scratch))
+                if name in GROUPS
+                else preset(Path(scratch), name, overrides or [])
             ):
                 print(f"{label}: {figure}", flush=True)
 

@@ -13,10 +13,10 @@ from rich.console import Console
 from attacker.audit.config import load_settings, parse_yaml, split_override
 from attacker.audit.results import Estimate, Report
 from attacker.audit.statistics.means import mean_of_runs
-from attacker.audit.sweep import run_sweep
 from attacker.report.canvas import HELD_OUT, MEMBER, reaches
 from attacker.report.notation import decimal, percent, with_interval
 from attacker.report.progress import TerminalProgress
+from attacker.sweep import run_sweep
 from benchmarks.measure import markdown
 from fl.errors import InputError
 from fl.stages import key

@@ -21,7 +21,7 @@ from fl.arrays import from_record, to_record
 from fl.envelope import JOB, Briefing, Debriefing, Envelope, enclose, node_id
 from fl.training.recipe import seeded
 from fl.training.trainer import Trainer
-from fl.training.weights import Arrays, to_arrays, write_weights
+from fl.training.weights import Arrays, to_arrays
 from fl.update import ClientUpdate
 
 
@@ -58,6 +58,8 @@ class Client:
     def evaluate(self, message: Message, context: Context) -> Message:
         """On the client's training records: held-out ones must not reach a strategy, even as a metric."""
         trainer, records = self.trainer, self.briefing.records
+        if trainer.recipe.privacy:
+            raise ValueError("under privacy.record no client evaluates, as its metrics would have no noise.")
         self._receive(message)
         predict = trainer.predictor(trainer.model)
         batches = np.array_split(records, -(-len(records) // 256))
@@ -94,7 +96,7 @@ class Client:
             raise ValueError(
                 f"the strategy's record '{key}' lacks {len(missing)} parameters, such as {min(missing)}."
             )
-        write_weights(model, self.briefing.withheld | weights)
+        self.trainer.load(self.briefing.withheld | weights)
         return key, list(weights)
 
     def _proximal_term(self, message: Message) -> Callable[..., None]:

@@ -1,26 +1,22 @@
 """Settings and data, checked and ready to train. A plan holds no coins."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from os.path import isfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import torch
-from flwr.clientapp.mod import LocalDpMod
 
 from fl import plugins
 from fl.data.dataset import Dataset
 from fl.data.split import Split
-from fl.errors import InputError
 from fl.grid import Roster
-from fl.models.build import model_problems
 from fl.server import Federation
 from fl.settings import FederatedSettings, FederationSettings
 from fl.stages import Stages, key
 from fl.strategies import Instance, StrategySource
 from fl.training.recipe import Recipe
-from fl.update import ClientUpdate
 
 
 @dataclass(frozen=True)
@@ -39,7 +35,9 @@ class Plan:
         """Stands for the records and for how one model is trained on them."""
         model = self.recipe.model
         weights = model.weights and Path(model.weights)
-        unlocated = model.model_copy(update={"name": _by_content(model.name), "weights": None})
+        unlocated = model.model_copy(
+            update={"name": _by_content(model.name), "options": _with_files(model.options), "weights": None}
+        )
         data = self.dataset.inputs, self.dataset.labels, self.recipe.classes
         return key(data, unlocated, weights, self.settings.training, self.settings.privacy.record)
 
@@ -82,6 +80,7 @@ class Plan:
         )
         unlocated = settings.model_dump(mode="json") | {
             "strategy": source.instance.key if source.instance else _by_content(settings.strategy),
+            "strategy_options": _with_files(settings.model_dump(mode="json")["strategy_options"]),
             "client_mods": [_by_content(mod) for mod in settings.client_mods],
             "client_update": _by_content(settings.client_update or ""),
         }
@@ -96,63 +95,15 @@ def _by_content(name: str) -> str:
     return f"{plugins.fingerprint(name)}:{name.rpartition(':')[2]}" if plugins.is_reference(name) else name
 
 
+def _with_files(options: dict[str, Any]) -> dict[str, Any]:
+    """An option that names a file stands for what the file holds. `Path.is_file` raises on long text."""
+    files = (name for name, value in options.items() if isinstance(value, str) and isfile(value))  # noqa: PTH113
+    return options | {name: key(Path(options[name])) for name in files}
+
+
 def make_recipe(settings: FederatedSettings, dataset: Dataset) -> Recipe:
     norm = settings.model.norm or ("group" if settings.privacy.is_on else "batch")
     model = settings.model.model_copy(update={"norm": norm})
     return Recipe(
         model, settings.training, dataset.input_shape, len(dataset.class_names), settings.privacy.record
     )
-
-
-def recipe_problems(settings: FederatedSettings, dataset: Dataset) -> list[str]:
-    recipe = make_recipe(settings, dataset)
-    problems = model_problems(recipe.model, recipe.input_shape, recipe.classes)
-    noises_updates = _has_privacy_mod(settings.federation)
-    if not problems and (settings.privacy.is_on or noises_updates):
-        model = recipe.new_model(seed=0)
-        if any(getattr(module, "track_running_stats", False) for module in model.modules()):
-            problems.append(
-                "Under differential privacy a model may keep no batch-norm statistics, as they would leave "
-                "the clients unprotected. Set model.norm=group, or use GroupNorm in your own model."
-            )
-        elif settings.privacy.record:
-            from fl.training.private import private_model_problems  # Opacus takes seconds to import
-
-            problems += private_model_problems(model)
-    if settings.training.augment and not dataset.is_images:
-        problems.append("training.augment shifts and mirrors images, and this is a table. Set it to false.")
-    if settings.runtime.address and isinstance(dataset.inputs, np.memmap):
-        problems.append("Data this large is streamed from this machine's disk. Leave runtime.address out.")
-    return problems
-
-
-def federation_problems(settings: FederatedSettings, clients: int, strategy: Instance | None) -> list[str]:
-    federation = settings.federation
-    problems = StrategySource(settings, clients, strategy).problems()
-    if settings.device == "cuda" and not settings.runtime.address and not torch.cuda.is_available():
-        problems.append("device is 'cuda', but PyTorch finds no GPU. Set device=cpu.")
-    if max(federation.snapshots, default=0) > federation.rounds:
-        problems.append(f"federation.snapshots names a round past the last, which is {federation.rounds}.")
-    for reference in filter(None, (*federation.client_mods, federation.client_update)):
-        try:
-            loaded = plugins.load(reference)
-        except InputError as error:
-            problems += error.problems
-            continue
-        is_class = isinstance(loaded, type)
-        if reference == federation.client_update and not (is_class and issubclass(loaded, ClientUpdate)):
-            problems.append(
-                f"federation.client_update: {reference} is no subclass of fl.update.ClientUpdate."
-            )
-        if reference in federation.client_mods and (is_class or not callable(loaded)):
-            problems.append(
-                f"federation.client_mods: {reference} is no mod. Name a function, or an instance, that takes "
-                "(message, context, call_next)."
-            )
-    return problems
-
-
-def _has_privacy_mod(federation: FederationSettings) -> bool:
-    with suppress(InputError):  # federation_problems names it
-        return any(isinstance(plugins.load(mod), LocalDpMod) for mod in federation.client_mods)
-    return False

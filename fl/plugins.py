@@ -23,6 +23,7 @@ class Sources:
 
 
 _adopted: dict[str, str] = {}
+_folders: list[str] = []
 _read: dict[str, dict[Path, bytes]] = {}  # by location; a file saved in the middle of a run changes nothing
 
 
@@ -54,8 +55,7 @@ def _import(location: str) -> ModuleType:
     if not location.endswith(".py"):
         return importlib.import_module(location)
     path = Path(location).resolve()
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
+    _favour_neighbours(location)
     # Named by content: an edited file is read anew, and a file called `random.py` hides nothing.
     name = f"fedprobe_plugin_{fingerprint(location + ':')}"
     if name not in sys.modules:
@@ -66,7 +66,40 @@ def _import(location: str) -> ModuleType:
         except BaseException:
             del sys.modules[name]
             raise
+    for neighbour, other in _hidden_neighbours(location).items():
+        raise ImportError(f"its neighbour {neighbour} is hidden by {other}. Rename it.")
     return sys.modules[name]
+
+
+def _favour_neighbours(location: str) -> None:
+    """Its folder comes after all that is installed, and before other plug-ins', whose names may clash."""
+    folder, installed = str(Path(location).resolve().parent), search_path()
+    if folder not in installed:
+        _folders[:] = dict.fromkeys((folder, *_folders))
+        sys.path[:] = [*installed, *_folders]
+    for neighbour, other in _hidden_neighbours(location).items():
+        if any(other.is_relative_to(own) for own in _folders) and any(other in own for own in _read.values()):
+            package = neighbour.partition(".")[0]
+            for name in [name for name in sys.modules if name.partition(".")[0] == package]:
+                del sys.modules[name]
+
+
+def _hidden_neighbours(location: str) -> dict[str, Path]:
+    """By module name, the files that have been imported in place of this plug-in's neighbours."""
+    first, *neighbours = _texts(location)
+    names = (
+        ".".join(file.relative_to(first.parent).with_suffix("").parts).removesuffix(".__init__")
+        for file in neighbours
+        if file.is_relative_to(first.parent)
+    )
+    files = {name: Path(file) for name in names if (file := getattr(sys.modules.get(name), "__file__", None))}
+    own = {file.resolve() for file in neighbours}
+    return {name: file for name, file in files.items() if file.resolve() not in own}
+
+
+def search_path() -> list[str]:
+    """`sys.path` without the folders that plug-ins have added."""
+    return [folder for folder in sys.path if folder not in _folders]
 
 
 def refresh() -> None:

@@ -5,7 +5,6 @@ import logging
 import os
 import signal
 import socket
-import sys
 import tempfile
 import threading
 import time
@@ -30,6 +29,7 @@ from flwr.supercore import telemetry
 from ray._private import auto_init_hook, node, ray_constants
 from ray.job_config import JobConfig
 
+from fl import plugins
 from fl.actor import Shipment, unpack
 from fl.client import client_app
 from fl.envelope import JOB
@@ -185,9 +185,11 @@ def _ray(settings: FederatedSettings, clients: int) -> Iterator[dict[str, Any]]:
             options["address"] = runtime.address
         else:
             options |= _local_options(settings, clients) | {"_temp_dir": scratch}
-            os.environ["PYTHONPATH"] = os.pathsep.join(path or str(Path.cwd()) for path in sys.path)
+            os.environ["PYTHONPATH"] = os.pathsep.join(
+                path or str(Path.cwd()) for path in plugins.search_path()
+            )
             os.environ["OMP_NUM_THREADS"] = str(runtime.threads)
-            os.environ["RAY_free_objects_period_milliseconds"] = "0"  # else replies outstay their round
+            os.environ.update(RAY_free_objects_period_milliseconds="0")  # else replies outstay their round
             os.environ.setdefault("GLIBC_TUNABLES", KEEP_FREED_MEMORY)
             # The first asks cloud metadata hosts where it is, even with the dashboard off. The other two
             # serve autoscaling and echo logs, and would only slow the start.

@@ -73,7 +73,9 @@ class StrategySource:
 
     @property
     def evaluates(self) -> bool:
-        """Federated evaluation runs unless it is certain that nothing would read it."""
+        """Federated evaluation runs unless nothing would read it, or its exact metrics would undo DP."""
+        if self.settings.privacy.is_on:
+            return False
         federation = self.settings.federation
         asked = any("evaluate" in option for option in federation.strategy_options)
         return (

@@ -14,7 +14,7 @@ from scipy.stats import rankdata
 
 from attacker.attacks import rmia, sides
 from attacker.attacks.signals import margins, of_label
-from attacker.attacks.similar import Neighbourhood, mean_of_others, principal_components
+from attacker.attacks.similar import Neighbourhood, cells_of, mean_of_others, principal_components
 from attacker.attacks.table import ShadowTable, Signals
 
 STAND_INS = 8
@@ -104,9 +104,7 @@ class _Reference:
         self._log_mean = np.logaddexp(*both(signals.tempered, rmia.log_mean))
         self._similar = Neighbourhood([self._logits, *looks], rng)
         clients = candidates.clients[order]
-        self._cells = np.unique(clients * signals.level_logits.shape[2] + self._labels, return_inverse=True)[
-            1
-        ]
+        self._cells = cells_of(clients, self._labels)
         shared_gaps = [mean_of_others(gap[:, 0], groups) for groups in (clients, self._labels, self._cells)]
         self._expected = np.column_stack([self._middle, gap[:, 0], gap.mean(1), *shared_gaps])
 

@@ -15,6 +15,11 @@ def principal_components(descriptors: np.ndarray) -> np.ndarray:
     return centred @ np.linalg.eigh(centred.T @ centred)[1][:, -COMPONENTS:]
 
 
+def cells_of(clients: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Numbers each record's pair of client and class."""
+    return np.unique(clients.astype(np.int64) * (int(labels.max()) + 1) + labels, return_inverse=True)[1]
+
+
 def mean_of_others(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """For each record, how far the rest of its group lies from the overall mean."""
     centred = values - values.mean()

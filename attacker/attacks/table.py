@@ -14,6 +14,7 @@ Temper = Callable[
 
 LOGITS_KEPT = 2**26  # values; beyond this only the first shadows keep theirs
 FEWEST_LOGIT_MODELS = 4
+LEVEL_SPREAD = 3.0
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,8 @@ def _blank(models: int, records: int, views: int, classes: int) -> Signals:
     )
 
 
-def _levelled(logits: np.ndarray, spread: float = 3.0) -> np.ndarray:
+def _levelled(logits: np.ndarray) -> np.ndarray:
     level = logits - logits.mean(2, keepdims=True, dtype=np.float64)
     level -= level.mean(0)
-    level *= spread / max(level[:, 0].std(), 1e-12)
+    level *= LEVEL_SPREAD / max(level[:, 0].std(), 1e-12)
     return level

@@ -52,6 +52,5 @@ def quick_problems(settings: Settings) -> list[str]:
         dataset = load(settings.data)
     except InputError as error:
         return list(error.problems)
-    return split_problems(dataset, settings.data) + shadow_problems(
-        settings, dataset, STAGES.get(settings.model.name)
-    )
+    data = settings.data.given_clients(dataset.clients is not None)
+    return split_problems(dataset, data) + shadow_problems(settings, dataset, STAGES.get(settings.model.name))

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 from attacker.audit.settings import Settings
 from fl.data.settings import built_in_name
 from fl.errors import InputError
+from fl.section import absolute
 
 _PACKAGE = Path(__file__).parents[1]
 PRESETS = _PACKAGE / "presets" if (_PACKAGE / "presets").is_dir() else _PACKAGE.parent / "configs"
@@ -30,7 +31,7 @@ PATH_KEYS = (
     "released.held_out",
 )
 # What a preset says about its own data, and must not do to a user's.
-DATA_BOUND_KEYS = ("wrong_labels", "limit", "image_size")
+DATA_BOUND_KEYS = ("wrong_labels", "limit", "image_size", "clients")
 
 
 class SettingsError(InputError):
@@ -69,6 +70,8 @@ def parse_yaml(text: str | bytes, origin: str) -> Any:
         raise InputError(f"{origin}{line} is not valid YAML: {error.problem}.{hint}") from error
     except yaml.YAMLError as error:
         raise InputError(f"{origin} is not UTF-8 text. Save it as UTF-8.") from error
+    except ValueError as error:  # from what looks like a date and is none
+        raise InputError(f"{origin} is not valid YAML: {error}. Put text in quotes.") from error
 
 
 def preset_names() -> list[str]:
@@ -89,7 +92,7 @@ def load_settings(
     )
     own_data = tree["data"].get("source") if is_preset and isinstance(tree.get("data"), dict) else None
     if own_data and any(
-        name.startswith("released") or (name == "data.source" and value != own_data)
+        name.startswith("released") or (name == "data.source" and built_in_name(str(value)) != own_data)
         for name, value in changes
     ):
         tree["data"] = {name: value for name, value in tree["data"].items() if name not in DATA_BOUND_KEYS}
@@ -123,20 +126,32 @@ def _read(path: Path) -> dict[str, Any]:
     tree = parse_yaml(path.read_bytes(), str(path))
     if not isinstance(tree, dict):
         raise InputError(f"{path} must hold settings as `key: value` lines.")
-    for section, name in (dotted.split(".") for dotted in PATH_KEYS):
-        if isinstance(tree.get(section), dict) and name in tree[section]:
-            tree[section][name] = _beside(path.parent, name, tree[section][name])
-    return tree
+    return with_paths_from(path.parent, tree)
+
+
+def with_paths_from(folder: Path, tree: dict[Any, Any], prefix: str = "") -> dict[Any, Any]:
+    """A relative path in a file counts from that file's folder. Keys may be nested or dotted."""
+
+    def located(key: str, value: Any) -> Any:
+        if key in PATH_KEYS:
+            return _beside(folder, key.rpartition(".")[2], value)
+        holds_paths = isinstance(value, dict) and any(own.startswith(f"{key}.") for own in PATH_KEYS)
+        return with_paths_from(folder, value, f"{key}.") if holds_paths else value
+
+    return {name: located(f"{prefix}{name}", value) for name, value in tree.items()}
 
 
 def _beside(folder: Path, name: str, value: Any) -> Any:
-    """A relative path in a file is read from that file's folder."""
     if isinstance(value, list):
         return [_beside(folder, name, each) for each in value]
     if not isinstance(value, str) or (name == "source" and built_in_name(value)):
         return value
     is_path = name in ("source", "weights", "members", "held_out") or (name == "model" and ":" not in value)
-    return str(folder / Path(value).expanduser()) if is_path or ".py:" in value else value
+    return (
+        str(folder / (absolute(value) if value.startswith("~") else value))
+        if is_path or ".py:" in value
+        else value
+    )
 
 
 def _validate(tree: dict[str, Any]) -> Settings:

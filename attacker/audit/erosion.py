@@ -1,25 +1,21 @@
 """What the report shows of Res-MIA's erosion."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import torch
 from torch import Tensor
 
+from attacker.audit.campaign import Campaign
 from attacker.audit.evidence import ErosionEvidence
 from attacker.views import ORIGINAL
-
-if TYPE_CHECKING:
-    from attacker.audit.experiment import Experiment
 
 EXAMPLES = 3
 
 
-def erosion_evidence(experiment: "Experiment", records: np.ndarray, curves: np.ndarray) -> ErosionEvidence:
-    dataset, views = experiment.plan.dataset, (ORIGINAL, *experiment.erosions)
-    may_show = dataset.public or experiment.settings.report.images
+def erosion_evidence(campaign: Campaign, records: np.ndarray, curves: np.ndarray) -> ErosionEvidence:
+    dataset, views = campaign.plan.dataset, (ORIGINAL, *campaign.erosions)
+    may_show = dataset.public or campaign.settings.report.images
     images = (
-        experiment.data.inputs(records[:EXAMPLES]).cpu() if may_show else _test_pattern(*dataset.input_shape)
+        campaign.data.inputs(records[:EXAMPLES]).cpu() if may_show else _test_pattern(*dataset.input_shape)
     )
     eroded = torch.stack([view(images) for view in views], dim=1).movedim(2, -1)
     examples = (eroded.clamp(0, 1) * 255).round().byte().numpy()

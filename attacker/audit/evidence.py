@@ -59,7 +59,7 @@ class Evidence:
     correct: np.ndarray  # bool: the target predicts the label
     margins: np.ndarray  # the target's, on the unaltered record
     scores: dict[str, np.ndarray]  # by attack name, in the order in which to show them
-    headline: str  # chosen before the answer key was opened
+    headline: str
     client_names: tuple[str, ...]
     class_names: tuple[str, ...]
     fair_coins: bool  # each candidate was a member by its own independent coin of probability 1/2
@@ -67,10 +67,9 @@ class Evidence:
     title: str = ""  # such as "resnet18 on digits, FedAvg, 10 clients"
     idle_clients: tuple[str, ...] = ()  # never trained; none of their records is among the rows
     record_names: tuple[str, ...] | None = None
-    # For a model trained elsewhere: 1 for members, and for held-out records what makes their class mix the
-    # members' within each client (0 for a class without members there); and the scores of a classifier that
-    # tries to tell the two sides apart without ever seeing the model.
-    weights: np.ndarray | None = None
+    # For a model trained elsewhere: held-out records are weighted to the members' mix of clients and classes,
+    # and a classifier that never sees the model tries to tell the two sides apart.
+    match_classes: bool = False
     blind_scores: np.ndarray | None = None
     images: np.ndarray | None = None  # the data set's inputs by record number, only if the user asks to embed
     sources: dict[str, SourceEvidence] = field(default_factory=dict)

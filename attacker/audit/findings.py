@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 import numpy as np
 
+from attacker.attacks.similar import cells_of
 from attacker.audit.evidence import Evidence, Guarantee, SourceEvidence
 from attacker.audit.results import (
     DELTA,
@@ -29,7 +30,7 @@ from attacker.audit.statistics.exposure import exposure_p_values
 from attacker.audit.statistics.means import ERROR_RATE, share
 from attacker.audit.statistics.rates import fpr_estimate, tpr_estimate
 from attacker.audit.statistics.roc import Roc
-from attacker.audit.statistics.sample import Sample, cells_of, whole_sample
+from attacker.audit.statistics.sample import Sample, whole_sample
 from fl.errors import RunError
 
 LISTED_RECORDS = 10  # per client
@@ -128,11 +129,8 @@ def _stronger_attacks(curves: dict[str, Roc], headline: Result) -> tuple[str, ..
 
 
 def _clients(evidence: Evidence, sample: Sample) -> tuple[ClientResult, ...]:
-    parts = dict.fromkeys(
-        (*evidence.client_names, *evidence.idle_clients), Sample(sample.rows[:0], sample.member[:0], None)
-    )
     split = sample.split(evidence.clients, len(evidence.client_names))
-    parts.update(zip(evidence.client_names, split, strict=True))
+    parts = dict(zip(evidence.client_names, split, strict=True))
     scores = evidence.scores[evidence.headline]
     curves = {name: part.curve(scores) for name, part in parts.items() if part.comparable}
     p_values: dict[str, float] = {}
@@ -218,8 +216,8 @@ def _accounted(guarantee: Guarantee) -> AccountedEpsilon:
 def _confounded(evidence: Evidence, sample: Sample) -> bool:
     if evidence.fair_coins or sample.weights is not None:
         return False
-    nothing_matched = evidence.weights is not None
-    return nothing_matched or sides_differ(cells_of(evidence)[sample.rows], sample.member)
+    cells = cells_of(evidence.clients, evidence.labels)[sample.rows]
+    return evidence.match_classes or sides_differ(cells, sample.member)  # the first: no cell has both sides
 
 
 def _blind(curve: Roc) -> BlindCheck:

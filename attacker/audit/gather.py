@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,45 +12,46 @@ from attacker.attacks.combined import Candidates
 from attacker.attacks.res_mia import decay_curves
 from attacker.attacks.table import ShadowTable
 from attacker.audit import remarks
+from attacker.audit.blind import blind_scores
+from attacker.audit.campaign import Campaign
 from attacker.audit.erosion import erosion_evidence
 from attacker.audit.evidence import Evidence, RoundEvidence
 from attacker.audit.guarantees import guarantees
 from attacker.audit.naming import headline
 from attacker.audit.scoring import Scorer, source_evidence
 from attacker.blackbox import BlackBox
-from attacker.released.balance import blind_scores, class_weights
-from attacker.shadows.outputs import Readout, total_cost
+from attacker.shadows.outputs import Readout
 from attacker.thumbnails import thumbnails
 from attacker.views import ORIGINAL
 from fl.data.split import has_no_copy
+from fl.progress import Progress
 from fl.seeds import derive, stream
-
-if TYPE_CHECKING:
-    from attacker.audit.experiment import Experiment
+from fl.work import total_cost
 
 
-def gather_evidence(experiment: "Experiment") -> Evidence:
-    settings, target = experiment.settings, experiment.target
+def gather_evidence(campaign: Campaign, progress: Progress, earlier: dict[str, float]) -> Evidence:
+    """`earlier` holds the seconds of what came before and is no stage."""
+    settings, target = campaign.settings, campaign.target
     dataset, split = target.plan.dataset, target.plan.split
     started = time.perf_counter()
-    scorer = _query_target(experiment)
+    scorer = _query_target(campaign, progress)
     queried = time.perf_counter()
-    with experiment.progress.stage("Running the attacks", None):
+    with progress.stage("Running the attacks", None):
         tables = {
-            name: _table(scorer, readouts, experiment.shadow_sets[name].online)
-            for name, readouts in experiment.readouts.items()
+            name: _table(scorer, readouts, campaign.shadow_sets[name].online)
+            for name, readouts in campaign.readouts.items()
         }
         scores = scorer.all_scores(tables)
-        rounds = _rounds(experiment, scorer)
+        rounds = _rounds(campaign, scorer)
     chosen = headline(list(scores), settings.attacks.headline)
 
-    facts = target.facts(experiment.folder)
+    facts = target.facts(campaign.folder)
     idle = np.array(facts["trainings"]) == 0 if facts else np.zeros(len(split.client_names), bool)
     rows = np.flatnonzero(~idle[split.clients[split.candidates]])
     records = split.candidates[rows]
     # Idle clients count here, as who sits out may depend on the coins. Copies do not: theirs is a group's ε.
     single = has_no_copy(split.originals)[split.candidates]
-    costs = {name: _cost(experiment, name) for name in tables}
+    costs = {name: _cost(campaign, name) for name in tables}
     seconds = {"federation": facts["seconds"]} if facts else {}
     seconds |= {f"shadows/{name}": cost["seconds"] for name, cost in costs.items()}
     seconds |= {"queries": queried - started, "attacks": time.perf_counter() - queried}
@@ -75,32 +76,29 @@ def gather_evidence(experiment: "Experiment") -> Evidence:
             name: source_evidence(table, rows, costs[name]["training_images"])
             for name, table in tables.items()
         },
-        erosion=None if scorer.decay is None else erosion_evidence(experiment, records, scorer.decay[rows]),
+        erosion=None if scorer.decay is None else erosion_evidence(campaign, records, scorer.decay[rows]),
         rounds=tuple(replace(each, correct=each.correct[rows], scores=each.scores[rows]) for each in rounds),
-        guarantees=guarantees(target.federation(experiment.stages), facts["trainings"]) if facts else (),
-        notes=remarks.notes(settings, experiment.plan, facts, tables),
+        guarantees=guarantees(target.federation(campaign.stages), facts["trainings"]) if facts else (),
+        notes=remarks.notes(settings, campaign.plan, facts, tables),
         client_notes=remarks.client_notes(settings),
-        seconds=experiment.seconds | seconds,
-        queries=experiment.black_box.queries + getattr(target.released, "trial_queries", 0),
+        seconds=earlier | seconds,
+        queries=campaign.black_box.queries + getattr(target.released, "trial_queries", 0),
         settings=settings.model_dump(mode="json"),
     )
     if not target.released:
         return evidence
-    weights = class_weights(evidence.labels, evidence.clients, evidence.member)
-    blind = blind_scores(
-        dataset, records, evidence.member, evidence.clients, weights, stream(settings.seed, "blind")
-    )
-    return replace(evidence, weights=weights, blind_scores=blind)
+    blind = blind_scores(dataset, records, evidence.member, evidence.clients, stream(settings.seed, "blind"))
+    return replace(evidence, match_classes=True, blind_scores=blind)
 
 
-def _query_target(experiment: "Experiment") -> Scorer:
-    settings, plan, records = experiment.settings, experiment.plan, experiment.plan.split.candidates
-    learned = experiment.views if settings.shadows.named else [ORIGINAL]
-    views = list(dict.fromkeys((*learned, *experiment.erosions)))
-    with experiment.progress.stage("Querying the released model", len(records)) as advance:
-        answers = experiment.black_box.query(records, views, advance)
-    eroded = [views.index(view) for view in (ORIGINAL, *experiment.erosions)]
-    looks = thumbnails(experiment.data, records) if settings.shadows.named else None
+def _query_target(campaign: Campaign, progress: Progress) -> Scorer:
+    settings, plan, records = campaign.settings, campaign.plan, campaign.plan.split.candidates
+    learned = campaign.views if settings.shadows.named else [ORIGINAL]
+    views = list(dict.fromkeys((*learned, *campaign.erosions)))
+    with progress.stage("Querying the released model", len(records)) as advance:
+        answers = campaign.black_box.query(records, views, advance)
+    eroded = [views.index(view) for view in (ORIGINAL, *campaign.erosions)]
+    looks = thumbnails(campaign.data, records) if settings.shadows.named else None
     augmented = [index for index, view in enumerate(learned) if view.is_augmentation]
     return Scorer(
         settings.attacks,
@@ -108,7 +106,7 @@ def _query_target(experiment: "Experiment") -> Scorer:
         answers[:, : len(learned)],
         derive(settings.seed, "attacks"),
         trained_views=augmented if settings.training.augment else [0],
-        decay=decay_curves(answers[:, eroded]) if experiment.erosions else None,
+        decay=decay_curves(answers[:, eroded]) if campaign.erosions else None,
     )
 
 
@@ -122,16 +120,16 @@ def _table(scorer: Scorer, readouts: Sequence[Readout], online: bool = True) -> 
     )
 
 
-def _rounds(experiment: "Experiment", final: Scorer) -> list[RoundEvidence]:
+def _rounds(campaign: Campaign, final: Scorer) -> list[RoundEvidence]:
     """One attack for all rounds, so that the curve shows the model changing and not the attack."""
     audits = []
-    for number, readouts in experiment.round_readouts.items():
-        weights: Path = experiment.target.federation(experiment.stages).snapshot(number)
-        box = BlackBox(experiment.target.open(weights), experiment.data)
+    for number, readouts in campaign.round_readouts.items():
+        weights: Path = campaign.target.federation(campaign.stages).snapshot(number)
+        box = BlackBox(campaign.target.open(weights), campaign.data)
         scorer = Scorer(
             final.settings,
             final.candidates,
-            box.query(experiment.plan.split.candidates, [ORIGINAL]),
+            box.query(campaign.plan.split.candidates, [ORIGINAL]),
             final.seed,
         )
         tables = {"federated": _table(scorer, readouts)} if readouts else {}
@@ -140,6 +138,6 @@ def _rounds(experiment: "Experiment", final: Scorer) -> list[RoundEvidence]:
     return audits
 
 
-def _cost(experiment: "Experiment", source: str) -> dict[str, Any]:
-    works = [work for phase in experiment.shadow_sets[source].works.values() for work in phase]
-    return total_cost([*works, *experiment.readouts[source]])
+def _cost(campaign: Campaign, source: str) -> dict[str, Any]:
+    works = [work for phase in campaign.shadow_sets[source].works.values() for work in phase]
+    return total_cost([*works, *campaign.readouts[source]])

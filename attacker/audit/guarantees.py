@@ -36,8 +36,8 @@ def _for_records(federation: Federation, trainings: list[int]) -> Guarantee:
     settings = federation.source.settings
     record, delta = settings.privacy.record, settings.privacy.delta
     assert record is not None
-    if settings.federation.client_update:
-        return Guarantee("record", None, delta, "federation.client_update can read records outside DP-SGD.")
+    if settings.federation.client_update or settings.federation.client_mods:
+        return Guarantee("record", None, delta, "Your client code may read records, or train, unaccounted.")
     schedules = {
         (steps_per_epoch(planned, settings.training.batch_size), count * settings.federation.local_epochs)
         for planned, count in zip(federation.roster.planned_records, trainings, strict=True)

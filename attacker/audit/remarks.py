@@ -33,6 +33,11 @@ def notes(
         found.append(
             "Res-MIA is left out: it lowers an image's resolution, and these records are rows of a table."
         )
+    if plan.dataset.clients is not None and settings.data.partition != "natural":
+        found.append(
+            "The data names its own clients, but the settings dealt its records to new ones. The clients "
+            "here are not those of the data: set data.partition=natural before you send anyone a page."
+        )
     if copies := int((split.originals != np.arange(len(split.originals))).sum()):
         treatment = (
             "None of those is judged" if settings.released else "Each set is judged once, and stays out of ε"

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +48,7 @@ def read_saved(path: Path) -> SavedOutputs:
     if not path.is_file():
         raise InputError(f"There is no file {path}. Name an .npz that holds {', '.join(REQUIRED)}.")
     arrays = stored_arrays(path)
+    _check_names(path, list(arrays))
     wanted = [*REQUIRED, *(key for keys in TOGETHER if any(key in arrays for key in keys) for key in keys)]
     if "shadow_logits" not in arrays:  # a population serves RMIA alone, which needs shadows
         wanted = [key for key in wanted if not key.startswith("population")]
@@ -68,6 +71,18 @@ def read_saved(path: Path) -> SavedOutputs:
         _shadow_member(arrays["shadow_member"]) if "shadow_member" in arrays else None,
         _labels(arrays["population_labels"], classes) if "population_labels" in arrays else None,
     )
+
+
+def _check_names(path: Path, held: list[str]) -> None:
+    """Other arrays are ignored, but a misspelt optional one would give a weaker audit without a word."""
+    optional = ["client", *chain(*TOGETHER)]
+    absent = [key for key in optional if key not in held]
+    if problems := [
+        f"{path} holds {key}, which is not read. Name it {close[0]}, or leave it out."
+        for key in held
+        if key not in (*REQUIRED, *optional) and (close := get_close_matches(key.lower(), absent, 1, 0.8))
+    ]:
+        raise InputError(*problems)
 
 
 def _check_shapes(arrays: dict[str, StoredArray]) -> None:
@@ -140,6 +155,6 @@ def _checked(array: StoredArray, logits: np.ndarray) -> np.ndarray:
         raise InputError(
             f"{array} holds NaN or infinity. Save logits; for log-probabilities, put a floor under them."
         )
-    if logits.min() >= 0 and np.allclose(logits.sum(-1), 1, atol=1e-2):
+    if 0 <= logits.min() <= logits.max() <= 1 and abs(np.median(logits.sum(-1)) - 1) < 0.25:  # or rounded
         raise InputError(f"{array} holds probabilities. Save logits, or the probabilities' logarithms.")
     return logits.reshape(len(logits), -1, logits.shape[-1])

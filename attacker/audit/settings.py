@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from attacker.property.settings import PropertySettings
 from attacker.released.settings import ReleasedSettings
@@ -15,6 +15,13 @@ class ResMiaSettings(Section):
     # None: 2, 4, ... 32, as far as the image's size goes.
     factors: tuple[Annotated[int, Field(ge=2, le=1024)], ...] | None = Field(None, min_length=1)
     enlargement: Literal["nearest", "bilinear"] = "nearest"
+
+    @field_validator("factors")
+    @classmethod
+    def _ever_coarser(cls, factors: tuple[int, ...] | None) -> tuple[int, ...] | None:
+        if factors and list(factors) != sorted(set(factors)):
+            raise ValueError("each factor must be larger than the one before, as in [2, 4, 8].")
+        return factors
 
 
 class LiraSettings(Section):

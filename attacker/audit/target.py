@@ -11,14 +11,14 @@ from attacker.audit.checks import STAGES, shadow_problems
 from attacker.audit.folder import RunFolder
 from attacker.audit.settings import Settings
 from attacker.blackbox import Answer, log_probabilities
-from attacker.shadows.source import FederationWork
 from fl import plugins
+from fl.checks import device_problems, federation_problems, recipe_problems
 from fl.data.dataset import Dataset
 from fl.data.sources import load
 from fl.data.split import find_originals, has_no_copy, split_problems, split_records, toss_coins
 from fl.errors import InputError
 from fl.models.build import staging_problems
-from fl.plan import Plan, federation_problems, make_recipe, recipe_problems
+from fl.plan import Plan, make_recipe
 from fl.seeds import derive
 from fl.server import Federation
 from fl.stages import Stages, key
@@ -26,11 +26,13 @@ from fl.strategies import AnyStrategy, Instance
 from fl.training.hardware import choose_device
 from fl.training.predict import Predictor
 from fl.training.weights import load_arrays, load_facts, write_weights
+from fl.work import FederationWork
 from pool.training import stage_count
 
 
 @dataclass(frozen=True)
 class Target:
+    settings: Settings  # as fitted to the data
     plan: Plan
     member: np.ndarray  # the answer key, per record
     released: Answer | None = None  # a model trained elsewhere
@@ -68,14 +70,13 @@ def prepare_target(
     """Raises one InputError with `problems` and all that else is wrong."""
     plugins.refresh()
     instance = None if strategy is None else Instance.of(strategy)
-    dataset, sides = None, None
+    dataset, sides, problems = None, None, [*problems, *device_problems(settings)]
     try:
         dataset, sides = _load(settings)
+        settings = _fitted(settings, dataset, sides)
     except InputError as error:
         problems = [*problems, *error.problems]
     data = settings.data
-    if settings.released:
-        data = data.model_copy(update={"partition": "natural", "wrong_labels": None})
     if not settings.released or (audited and settings.shadows.named):
         clients = len(dataset.client_names) if dataset and data.partition == "natural" else data.clients
         problems = [*problems, *federation_problems(settings, clients, instance)]
@@ -91,6 +92,7 @@ def prepare_target(
         split = replace(split, candidates=split.candidates[single[split.candidates]])
     plan = Plan(settings, dataset, split, instance)
     target = Target(
+        settings,
         plan,
         toss_coins(split, data.member_fraction, settings.seed) if sides is None else sides & split.in_use,
     )
@@ -101,7 +103,7 @@ def prepare_target(
             "Use more records, or a data.member_fraction nearer 0.5."
         )
     if settings.released:
-        return _with_released_model(target, settings)
+        return _with_released_model(target)
     if problems := target.federation(Stages(Path())).source.problems():  # the coins may have emptied a client
         raise InputError(*problems)
     return target
@@ -115,6 +117,15 @@ def _load(settings: Settings) -> tuple[Dataset, np.ndarray | None]:
     return load_sides(settings.released, settings.data)
 
 
+def _fitted(settings: Settings, dataset: Dataset, sides: np.ndarray | None) -> Settings:
+    """With what the data itself decides. Shadows are sized by the share of members, which is no secret."""
+    data = settings.data.given_clients(dataset.clients is not None)
+    if sides is not None:
+        own = {"partition": "natural", "wrong_labels": None, "member_fraction": float(sides.mean())}
+        data = data.model_copy(update=own)
+    return settings.model_copy(update={"data": data})
+
+
 def _model_problems(settings: Settings, dataset: Dataset, audited: bool) -> list[str]:
     trains = not settings.released or bool(settings.shadows.named)
     problems = recipe_problems(settings, dataset) if trains else []
@@ -126,10 +137,10 @@ def _model_problems(settings: Settings, dataset: Dataset, audited: bool) -> list
     return problems + (shadow_problems(settings, dataset, stages) if audited else [])
 
 
-def _with_released_model(target: Target, settings: Settings) -> Target:
+def _with_released_model(target: Target) -> Target:
     from attacker.released.model import open_model
 
-    released = settings.released
+    settings, released = target.settings, target.settings.released
     assert released is not None
     model = open_model(
         released, target.plan.recipe.model, target.plan.dataset, choose_device(settings.device)

@@ -7,8 +7,9 @@ import numpy as np
 from attacker.property.worlds import World
 from attacker.shadows.pooled import PoolMaker
 from attacker.shadows.retrained import retrain
-from attacker.shadows.source import Knowledge, Shadow, ShadowSet, Work
+from attacker.shadows.source import Knowledge, Shadow, ShadowSet
 from fl.seeds import stream
+from fl.work import Work
 
 SOURCES = ("federated", "central", "shapool")
 

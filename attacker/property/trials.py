@@ -20,9 +20,9 @@ from attacker.audit.target import prepare_target
 from attacker.property.settings import PropertySettings
 from attacker.property.shadows import SOURCES, shadows_at
 from attacker.property.worlds import Worlds, divide
-from attacker.shadows.outputs import Readout, total_cost, train_phases
+from attacker.shadows.outputs import Readout
 from attacker.shadows.retrained import retrain
-from attacker.shadows.source import Knowledge, Shadow, Work
+from attacker.shadows.source import Knowledge, Shadow
 from attacker.views import ORIGINAL
 from fl.errors import InputError
 from fl.files import write_text
@@ -31,6 +31,7 @@ from fl.progress import Progress
 from fl.seeds import stream
 from fl.stages import Stages, key
 from fl.training.recipe import Recipe
+from fl.work import Work, total_cost, train_phases
 from pool.settings import fit_problems
 from pool.training import stage_count
 
@@ -51,7 +52,7 @@ def infer_property(
         report = PropertyReport.model_validate(
             asked.model_dump() | {"records": worlds.targets.size, "sources": results}
         )
-        write_text(folder.config, dump_settings(settings))
+        write_text(folder.config, dump_settings(target.settings))
         write_text(folder.property_report, report.model_dump_json(indent=1) + "\n")
     return report, folder.property_report
 

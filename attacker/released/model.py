@@ -17,7 +17,7 @@ from fl.errors import InputError, RunError
 from fl.models.build import build_model, naming_problems, scaling_problems
 from fl.models.settings import ModelSettings
 from fl.models.weights import load_weights
-from fl.training.batches import standardize
+from fl.training.batches import as_inputs, standardize
 from fl.training.predict import Predictor
 
 TRIAL_RECORDS = 256
@@ -35,7 +35,9 @@ class ReleasedModel:
         self.trial_queries = len(records)
         try:
             batches = np.split(records, range(released.batch_size, len(records), released.batch_size))
-            values = np.concatenate([self._ask(_inputs(dataset, batch)) for batch in batches])
+            values = np.concatenate(
+                [self._ask(as_inputs(torch.tensor(dataset.inputs[batch]))) for batch in batches]
+            )
             self._reading = _reading(released, values)
             predicted = self._reading.log_probabilities(values).argmax(axis=1)
         except BadAnswer as error:
@@ -106,10 +108,3 @@ def _reading(released: ReleasedSettings, values: np.ndarray) -> Logits | Probabi
 def _trial_records(dataset: Dataset) -> np.ndarray:
     count = min(max(TRIAL_RECORDS, TRIAL_RECORDS_PER_CLASS * len(dataset.class_names)), MOST_TRIAL_RECORDS)
     return np.random.default_rng(0).choice(len(dataset), min(count, len(dataset)), replace=False)
-
-
-def _inputs(dataset: Dataset, records: np.ndarray) -> Tensor:
-    inputs = torch.from_numpy(np.asarray(dataset.inputs[records]))
-    if not dataset.is_images:
-        return inputs
-    return inputs.permute(0, 3, 1, 2) / (255 if inputs.dtype == torch.uint8 else 1)

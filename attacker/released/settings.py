@@ -1,11 +1,15 @@
 """Which finished model is audited, and on which records."""
 
-from pathlib import Path
 from typing import Literal
 
 from pydantic import Field, field_validator
 
-from fl.section import AbsolutePath, Section
+from fl.section import AbsolutePath, Section, absolute, absolute_reference
+
+
+def _names_function(model: str) -> bool:
+    _, colon, name = model.rpartition(":")
+    return bool(colon) and name.isidentifier()
 
 
 class ReleasedSettings(Section):
@@ -20,14 +24,10 @@ class ReleasedSettings(Section):
     @field_validator("model")
     @classmethod
     def _absolute(cls, model: str) -> str:
-        location, colon, name = model.rpartition(":")
-        if not (colon and name.isidentifier()):
-            return str(Path(model).expanduser().resolve())
-        return f"{Path(location).expanduser().resolve()}:{name}" if location.endswith(".py") else model
+        return absolute_reference(model) if _names_function(model) else absolute(model)
 
     @property
     def kind(self) -> Literal["weights", "onnx", "function"]:
-        _, colon, name = self.model.rpartition(":")
-        if colon and name.isidentifier():
+        if _names_function(self.model):
             return "function"
         return "onnx" if self.model.lower().endswith(".onnx") else "weights"

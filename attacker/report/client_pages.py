@@ -24,7 +24,7 @@ def client_pages(evidence: Evidence, report: Report, sample: Sample) -> Iterator
     parts = sample.split(evidence.clients, len(evidence.client_names))
     names = dict(zip(evidence.records.tolist(), evidence.record_names or (), strict=False))
     scores = evidence.scores[report.headline]
-    for index, client in enumerate(report.clients):  # in the order of client_names, then any other idle ones
+    for index, client in enumerate(report.clients):  # in the order of client_names
         # The template gets no `report`, so it cannot show another client, or pooled figures that betray one.
         page = render(
             "client.html",
@@ -32,6 +32,7 @@ def client_pages(evidence: Evidence, report: Report, sample: Sample) -> Iterator
             title=forwardable(report.title, evidence.settings),
             note=forwardable(client.note or "", evidence.settings),
             finding=wording.client_finding(report, client),
+            choice=wording.headline_choice(evidence.settings),
             headline=report.headline,
             weighted=report.weighted,
             curve=_drawn(parts[index].curve(scores)) if client.attacks else None,

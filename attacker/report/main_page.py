@@ -24,6 +24,7 @@ def main_page(evidence: Evidence, report: Report, sample: Sample) -> str:
         report=report,
         forwardable=partial(forwardable, settings=evidence.settings),
         finding=wording.finding(report),
+        choice=wording.headline_choice(evidence.settings),
         shown=listing.shown_clients(report, SHOWN_ROWS),
         classes=classes,
         shown_rows=SHOWN_ROWS,

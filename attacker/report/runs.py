@@ -134,10 +134,10 @@ def differing_settings(runs: Sequence[Run]) -> dict[str, list[str]]:
 
 
 def seed_groups(runs: Sequence[Run], quoted: str) -> list[SeedGroup]:
-    """Only groups of two or more seeds. A seed that was run twice counts once."""
+    """Only groups of two or more seeds, each counted once. A model trained elsewhere has no seed of ours."""
     groups: dict[tuple[str, str], dict[str, Run]] = {}
     for run in runs:
-        if "seed" in run.settings:
+        if "seed" in run.settings and "federation" in run.report.seconds:
             rest = repr(sorted((key, repr(value)) for key, value in run.settings.items() if key != "seed"))
             groups.setdefault((rest, run.attack), {}).setdefault(str(run.settings["seed"]), run)
     differing = [key for key in differing_settings(runs) if key != "seed"]

@@ -7,7 +7,7 @@ from typing import Any
 
 from attacker.report.text import base_name, is_path, without_folders
 
-_SECRET = re.compile(r"(password|secret|token|api_?key|address)$", re.IGNORECASE)
+_SECRET = re.compile(r"password|secret|credential|(token|key|address)$", re.IGNORECASE)
 
 
 def flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What a report says in words. The first sentence of a finding is the one to read if only one is."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from attacker.audit.results import (
     DELTA,
@@ -48,6 +49,15 @@ def client_finding(report: Report, client: ClientResult) -> list[str]:
     return sentences
 
 
+def headline_choice(settings: Mapping[str, Any]) -> str:
+    if settings.get("attacks", {}).get("headline"):
+        return (
+            "The headline attack, in bold, was named in the settings. "
+            "Its figures hold only if that was done before any result was seen."
+        )
+    return "The headline attack, in bold, was chosen before the answer key was opened."
+
+
 def _leaks(result: Result) -> bool:
     return result.verdict in ("leak", "leak-in-tail")
 
@@ -58,8 +68,7 @@ def _leakage(subject: Report | ClientResult, headline: str, records: str) -> lis
     if subject.stronger_attacks:
         best = subject.stronger_attacks[0]
         sentences.append(
-            f"That attack was chosen without the answer key, and understates the leak: {best} reaches "
-            f"AUC {_auc(subject.attacks[best].auc)}."
+            f"That attack understates the leak: {best} reaches AUC {_auc(subject.attacks[best].auc)}."
         )
         if not _leaks(result):
             sentences[0] = "The headline attack found no leak, but another attack did."

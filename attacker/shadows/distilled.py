@@ -10,16 +10,17 @@ from torch import Tensor
 from torch.nn import functional
 
 from attacker.shadows.settings import Distilling
-from attacker.shadows.source import Knowledge, Shadow, ShadowSet, Work, open_plain
+from attacker.shadows.source import Knowledge, Shadow, ShadowSet
 from fl.clock import SharedClock
 from fl.link import Link
 from fl.progress import Advance
 from fl.seeds import derive
 from fl.stepwise import Course, run_course
-from fl.training.batches import shuffled_batches
+from fl.training.batches import shuffled_batches, upload
 from fl.training.recipe import Recipe, seeded
 from fl.training.trainer import Trainer
 from fl.training.weights import Arrays, read_weights
+from fl.work import Work
 
 
 @dataclass(frozen=True)
@@ -49,14 +50,14 @@ class Distillation:
 
 
 def _imitate(work: Distillation, step: int, weights: Arrays, trainer: Trainer) -> Arrays:
-    model = open_plain(trainer, weights).train()
+    model = trainer.load(weights).train()
     optimizer = trainer.new_optimizer(model, work.recipe.training.rate_at(step / work.steps))
     seed = derive(work.seed, step)
     rng = np.random.default_rng(seed)
     answers = torch.tensor(work.answers, device=trainer.device)
 
     def loss(rows: np.ndarray, inputs: Tensor, _: Tensor) -> Tensor:
-        return functional.cross_entropy(model(inputs).float(), answers[torch.tensor(rows)])
+        return functional.cross_entropy(model(inputs).float(), answers[upload(rows, trainer.device)])
 
     with seeded(seed):
         for _ in range(work.epochs_per_step):

@@ -9,7 +9,7 @@ from torch import nn
 
 from attacker.shadows.retrained import central
 from attacker.shadows.settings import Masking
-from attacker.shadows.source import Knowledge, ShadowSet, open_plain
+from attacker.shadows.source import Knowledge, ShadowSet
 from fl.training.trainer import Trainer
 from fl.training.weights import Arrays
 
@@ -24,7 +24,7 @@ def masked(knowledge: Knowledge, settings: Masking) -> ShadowSet:
 
 
 def open_masked(settings: Masking, seed: int, trainer: Trainer, weights: Arrays) -> nn.Module:
-    model = open_plain(trainer, weights)
+    model = trainer.load(weights)
     kind = nn.Linear if settings.layers == "last" else nn.Conv2d
     layers = [module for module in model.modules() if isinstance(module, kind)]
     generator = torch.Generator().manual_seed(seed)

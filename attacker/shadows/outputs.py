@@ -1,40 +1,20 @@
-"""Trains what is missing of a set of shadows, and records their answers on the candidates."""
+"""The shadows' answers on the candidates."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
-from operator import methodcaller
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from attacker.blackbox import BlackBox, log_probabilities
-from attacker.shadows.source import FederationWork, Knowledge, Shadow, Work
+from attacker.shadows.source import Knowledge, Shadow
 from attacker.views import View
 from fl.clock import SharedClock
 from fl.link import Link
-from fl.progress import Advance, Progress
+from fl.progress import Advance
 from fl.training.trainer import Trainer
-from fl.training.weights import Arrays, load_arrays, load_facts, save_arrays
-
-
-def train_phases(phases: Iterable[tuple[str, Sequence[Work]]], link: Link, progress: Progress) -> None:
-    """Whatever is missing of each labelled phase, in turn."""
-    for label, works in phases:
-        if missing := [work for work in works if not work.path.exists()]:
-            with progress.stage(label, sum(work.steps for work in missing)) as advance:
-                link.each(methodcaller("train", link, SharedClock(), advance), missing, _width(missing[0]))
-
-
-def _width(work: Work) -> int:
-    return len(work.federation.roster.names) if isinstance(work, FederationWork) else 1
-
-
-def total_cost(works: Sequence[Work]) -> dict[str, Any]:
-    """As measured when each stage ran, be that in an earlier command."""
-    facts = [load_facts(work.path) for work in works]
-    return {name: sum(own[name] for own in facts) for name in ("seconds", "training_images")}
+from fl.training.weights import Arrays, load_arrays, save_arrays
 
 
 @dataclass(frozen=True)

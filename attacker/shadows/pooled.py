@@ -9,7 +9,7 @@ from torch import nn
 
 from attacker.attacks.signals import margins
 from attacker.blackbox import BlackBox, log_probabilities
-from attacker.shadows.source import Knowledge, Shadow, ShadowSet, Work
+from attacker.shadows.source import Knowledge, Shadow, ShadowSet
 from attacker.views import ORIGINAL
 from fl.clock import SharedClock
 from fl.link import Link
@@ -19,6 +19,7 @@ from fl.stepwise import Course, run_course
 from fl.training.recipe import Recipe
 from fl.training.trainer import Trainer
 from fl.training.weights import Arrays, load_arrays, read_weights
+from fl.work import Work
 from pool.alignment import Aligned, Alignment
 from pool.pathways import Pathways
 from pool.routing import choose_pathways

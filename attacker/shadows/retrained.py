@@ -3,7 +3,8 @@
 import numpy as np
 
 from attacker.shadows.settings import Count
-from attacker.shadows.source import FederationWork, Knowledge, Shadow, ShadowSet, Work
+from attacker.shadows.source import Knowledge, Shadow, ShadowSet
+from fl.work import FederationWork, Work
 
 
 def federated(knowledge: Knowledge, settings: Count) -> ShadowSet:

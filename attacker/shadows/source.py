@@ -3,22 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 from torch import nn
 
 from attacker.shadows.settings import shadow_records
-from fl.clock import SharedClock
-from fl.link import Link
 from fl.plan import Plan
-from fl.progress import Advance
 from fl.seeds import derive, stream
-from fl.server import Federation
 from fl.stages import Stages
-from fl.training.recipe import Recipe
 from fl.training.trainer import Trainer
-from fl.training.weights import Arrays, write_weights
+from fl.training.weights import Arrays
+from fl.work import Work
 
 
 def _no_target(_: np.ndarray) -> np.ndarray:
@@ -56,48 +51,13 @@ class Knowledge:
         return split.coins(draws, chance), split.coins(1 - draws, chance)
 
 
-def open_plain(trainer: Trainer, weights: Arrays) -> nn.Module:
-    write_weights(trainer.model, weights)
-    return trainer.model
-
-
 @dataclass(frozen=True)
 class Shadow:
     path: Path  # of its weights
     member: np.ndarray  # per record
     group: int  # shadows of one group share coins or weights, so they are left out together
-    open: Callable[[Trainer, Arrays], nn.Module] = open_plain
+    open: Callable[[Trainer, Arrays], nn.Module] = Trainer.load
     variant: str = ""  # tells apart the shadows that one file holds
-
-
-class Work(Protocol):
-    """Training that ends in the file `path`, whose facts hold `seconds` and `training_images`."""
-
-    @property
-    def path(self) -> Path: ...
-
-    @property
-    def steps(self) -> int: ...
-
-    def train(self, link: Link, clock: SharedClock, advance: Advance) -> None: ...
-
-
-@dataclass(frozen=True)
-class FederationWork:
-    federation: Federation
-    recipe: Recipe
-
-    @property
-    def path(self) -> Path:
-        return self.federation.path
-
-    @property
-    def steps(self) -> int:
-        return self.federation.settings.rounds
-
-    def train(self, link: Link, clock: SharedClock, advance: Advance) -> None:
-        model = self.recipe.new_model(derive(self.federation.seed, "first weights"))
-        self.federation.train(link, model, clock, advance)
 
 
 @dataclass(frozen=True)

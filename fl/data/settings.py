@@ -1,11 +1,11 @@
 """Which records there are, and how they are split."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field, field_validator
 
-from fl.section import Section
+from fl.section import Section, absolute
 
 BUILT_IN = ("digits", "cifar10", "cifar100", "mnist", "fashion-mnist", "svhn")
 
@@ -45,4 +45,9 @@ class DataSettings(Section):
     @field_validator("source")
     @classmethod
     def _absolute_unless_built_in(cls, source: str) -> str:
-        return built_in_name(source) or str(Path(source).expanduser().resolve())
+        return built_in_name(source) or absolute(source)
+
+    def given_clients(self, named: bool) -> Self:
+        """Data that names its clients keeps them, unless the settings ask for others."""
+        is_open = self.model_fields_set.isdisjoint({"partition", "clients"})
+        return self.model_copy(update={"partition": "natural"}) if named and is_open else self

@@ -22,6 +22,3 @@ class ModelSettings(Section):
     @classmethod
     def _one_value_needs_no_list(cls, values: Any) -> Any:
         return (values,) if isinstance(values, int | float | str) else values
-
-    def __hash__(self) -> int:
-        return hash((self.name, self.width, self.weights))  # `options` is a dict, which has no hash

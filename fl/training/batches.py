@@ -11,6 +11,17 @@ from fl.data.dataset import Dataset
 from fl.models.settings import ModelSettings
 
 
+def as_inputs(rows: Tensor) -> Tensor:
+    """float32: images as (records, channels, height, width) in [0, 1], laid out channels last."""
+    rows = rows / 255 if rows.dtype == torch.uint8 else rows
+    return rows.permute(0, 3, 1, 2) if rows.ndim == 4 else rows
+
+
+def upload(values: np.ndarray, device: torch.device) -> Tensor:
+    """A blocking copy would wait for all that a GPU has queued, at each step."""
+    return torch.tensor(values).to(device, non_blocking=True)
+
+
 class DeviceData:
     """Keeps the inputs in their compact type. Data that would crowd the device is streamed to it."""
 
@@ -23,13 +34,11 @@ class DeviceData:
         self._labels = torch.tensor(dataset.labels, device=device)
 
     def inputs(self, records: np.ndarray) -> Tensor:
-        """float32: images as (records, channels, height, width) in [0, 1], laid out channels last."""
-        rows = self._inputs.index_select(0, torch.tensor(records, device=self._inputs.device)).to(self.device)
-        rows = rows / 255 if rows.dtype == torch.uint8 else rows
-        return rows.permute(0, 3, 1, 2) if rows.ndim == 4 else rows
+        rows = self._inputs.index_select(0, upload(records, self._inputs.device))
+        return as_inputs(rows.to(self.device, non_blocking=True))
 
     def labels(self, records: np.ndarray) -> Tensor:
-        return self._labels[torch.tensor(records, device=self.device)]
+        return self._labels[upload(records, self.device)]
 
 
 def shuffled_batches(records: np.ndarray, batch_size: int, rng: np.random.Generator) -> list[np.ndarray]:
@@ -48,7 +57,7 @@ def augment(images: Tensor, rng: np.random.Generator) -> Tensor:
     columns = np.where(rng.random((count, 1)) < 0.5, columns[:, ::-1], columns)
     index = (np.arange(count)[:, None, None], rows[:, :, None], columns[:, None, :])
     padded = functional.pad(images, (reach,) * 4).permute(0, 2, 3, 1)
-    return padded[tuple(torch.as_tensor(part, device=images.device) for part in index)].permute(0, 3, 1, 2)
+    return padded[tuple(upload(part, images.device) for part in index)].permute(0, 3, 1, 2)
 
 
 def standardize(inputs: Tensor, settings: ModelSettings) -> Tensor:
@@ -56,6 +65,7 @@ def standardize(inputs: Tensor, settings: ModelSettings) -> Tensor:
         return inputs
     shape = (-1,) + (1,) * (inputs.ndim - 2)
     mean, std = (
-        inputs.new_tensor(values).view(shape) for values in (settings.input_mean, settings.input_std)
+        upload(np.array(values, np.float32), inputs.device).view(shape)
+        for values in (settings.input_mean, settings.input_std)
     )
     return (inputs - mean) / std

@@ -20,6 +20,8 @@ def accepts_channels_last(model: nn.Module, inputs: Tensor) -> bool:
     try:
         with torch.no_grad():
             place(model, inputs.device).eval()(inputs)
+    except torch.OutOfMemoryError:
+        raise
     except RuntimeError:
         for parameter in model.parameters():
             parameter.data = parameter.data.clone(memory_format=torch.contiguous_format)

@@ -15,7 +15,8 @@ from fl.models.staged import Conv3x3
 if TYPE_CHECKING:
     from fl.training.trainer import Trainer
 
-GRADIENT_VALUES_AT_ONCE = 2**26  # per-record gradients are built this many values at a time
+# Per-record gradients are built this many values at a time.
+GRADIENT_VALUES_AT_ONCE = {"cpu": 2**26, "cuda": 2**28}
 
 
 def steps_per_epoch(planned_records: int, batch_size: int) -> int:
@@ -49,7 +50,8 @@ def fit_privately(
         expected_batch_size=max(1, planned_records // steps),
         generator=torch.Generator(trainer.device).manual_seed(int(rng.integers(2**63))),
     )
-    at_once = max(1, GRADIENT_VALUES_AT_ONCE // sum(parameter.numel() for parameter in private.params))
+    values = sum(parameter.numel() for parameter in private.params)
+    at_once = max(1, GRADIENT_VALUES_AT_ONCE[trainer.device.type] // values)
     for module in trainer.model.modules():
         if type(module) is Conv3x3:  # Opacus knows layers by their exact type
             module.__class__ = nn.Conv2d  # type: ignore[assignment]

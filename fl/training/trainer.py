@@ -13,6 +13,7 @@ from fl.training.batches import DeviceData, augment, shuffled_batches, standardi
 from fl.training.hardware import uses_bfloat16
 from fl.training.predict import Predictor, accepts_channels_last, lay_out, place
 from fl.training.recipe import Recipe
+from fl.training.weights import Arrays, write_weights
 
 Loss = Callable[[Tensor, Tensor], Tensor]  # (inputs, labels) to a scalar
 
@@ -30,12 +31,21 @@ class Trainer:
         sample = lay_out(self.data.inputs(np.zeros(2, int)), True)
         self.channels_last = recipe.privacy is None and accepts_channels_last(self.model, sample)
         self._augment = recipe.training.augment and dataset.is_images
+        self._trainable = [parameter.requires_grad for parameter in self.model.parameters()]
+
+    def load(self, weights: Arrays) -> nn.Module:
+        """The working model with these weights, and with no layer left frozen by an earlier client."""
+        for parameter, trainable in zip(self.model.parameters(), self._trainable, strict=True):
+            parameter.requires_grad_(trainable)
+        write_weights(self.model, weights)
+        return self.model
 
     def predictor(self, model: nn.Module) -> Predictor:
         return Predictor(model, self.recipe.model, self.device, self.bfloat16, self.channels_last)
 
     def new_optimizer(self, model: nn.Module, learning_rate: float) -> torch.optim.SGD:
         training = self.recipe.training
+        model.zero_grad()  # a step that failed may have left some
         parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
         optimizer = torch.optim.SGD(
             parameters,
@@ -112,4 +122,5 @@ class Trainer:
         # On a GPU this mode replays each batch size's kernels as a CUDA graph.
         mode = "reduce-overhead" if self.device.type == "cuda" else None
         torch._dynamo.config.suppress_errors = True  # what does not compile runs on the plain path
+        torch._dynamo.config.recompile_limit = self.recipe.training.batch_size  # clients' batches differ
         return torch.compile(self.model, mode=mode, dynamic=self.device.type == "cpu")

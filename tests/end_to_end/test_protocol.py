@@ -33,7 +33,7 @@ def test_out_is_exact(tmp_path):
         runs.append(api.prepare(settings, tmp_path / f"run-{actors}", strategy=FedAvgM(server_momentum=0.5)))
         assert "FedAvgM" in runs[-1].audit().title
     for source in shadows:
-        pairs = list(zip(runs[0].readouts[source], runs[1].readouts[source], strict=True))
+        pairs = list(zip(runs[0].campaign.readouts[source], runs[1].campaign.readouts[source], strict=True))
         assert np.mean([first.shadow.member[changed] for first, _ in pairs]) == 0.5
         for first, second in pairs:
             weights = load_arrays(first.shadow.path), load_arrays(second.shadow.path)

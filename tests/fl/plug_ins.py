@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +47,12 @@ class NotANumber(FedAvg):
 class Quits(FedAvg):
     def aggregate_train(self, server_round, replies):
         sys.exit(0)
+
+
+class Waits(FedAvg):
+    def configure_train(self, server_round, arrays, config, grid):
+        while len(list(grid.get_node_ids())) < 100:
+            time.sleep(0.51)
 
 
 class Starts(FedAvg):

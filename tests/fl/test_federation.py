@@ -66,6 +66,7 @@ CASES |= {
     "partial": strategy("FedAvg", fraction_train=0.3) | {"federation.rounds": 1},
     "nan": strategy(f"{OWN}:NotANumber"),
     "quits": strategy(f"{OWN}:Quits"),
+    "waits": strategy(f"{OWN}:Waits"),
     "visits": mod("counts_visits"),
     "fails": mod("fails_always"),
     "killed": mod("kills_its_actor_once"),
@@ -124,7 +125,8 @@ def trained(tmp_path_factory):
 
 
 def test_only_the_broken_cases_fail_and_each_names_its_cause(trained):
-    assert set(trained.errors) == {"nan", "quits", "fails"}
+    assert set(trained.errors) == {"nan", "quits", "fails", "waits"}
+    assert "waits for more than the 7 clients" in trained.errors["waits"]
     assert "NaN" in trained.errors["nan"]
     assert "aggregate_train failed in round 1: SystemExit" in trained.errors["quits"]
     assert "Client 2 in round 1 failed 3 times: ValueError: the disk is on fire" in trained.errors["fails"]

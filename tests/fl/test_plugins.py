@@ -1,6 +1,9 @@
 import shutil
 
+import pytest
+
 from fl import plugins
+from fl.errors import InputError
 
 
 def write_plug_in(folder, number):
@@ -27,3 +30,23 @@ def test_an_edited_neighbour_changes_the_fingerprint_and_is_read_anew(tmp_path):
     plugins.refresh()
     assert plugins.fingerprint(reference) != before
     assert plugins.load(reference) == 2
+
+
+@pytest.mark.parametrize("module", ["twin", "twins.inner"])
+def test_plug_ins_whose_neighbours_share_a_name_each_get_their_own(tmp_path, module):
+    for number in (1, 2):
+        neighbour = tmp_path / f"v{number}" / f"{module.replace('.', '/')}.py"
+        neighbour.parent.mkdir(parents=True)
+        neighbour.write_text(f"NUMBER = {number}\n")
+        late = f"def read():\n    from {module} import NUMBER\n    return NUMBER\n"
+        (tmp_path / f"v{number}/main.py").write_text(f"from {module} import NUMBER\n{late}")
+    for number in (1, 2, 1):
+        location = tmp_path / f"v{number}/main.py"
+        assert plugins.load(f"{location}:NUMBER") == plugins.load(f"{location}:read")() == number
+
+
+def test_a_neighbour_that_an_installed_module_hides_is_refused(tmp_path):
+    (tmp_path / "json.py").write_text("NUMBER = 1\n")
+    (tmp_path / "main.py").write_text("import json\n")
+    with pytest.raises(InputError, match="its neighbour json is hidden"):
+        plugins.load(f"{tmp_path}/main.py:json")

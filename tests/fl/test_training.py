@@ -13,6 +13,7 @@ from fl.training.batches import augment, shuffled_batches
 from fl.training.recipe import Recipe
 from fl.training.settings import RecordPrivacy, TrainingSettings
 from fl.training.trainer import Trainer
+from fl.training.weights import read_weights
 
 DIGITS = load(DataSettings())
 RECORDS = np.arange(48)
@@ -129,3 +130,11 @@ def test_a_model_that_cannot_be_compiled_runs_on_the_plain_path(monkeypatch):
         trainer_of({"name": "mlp", "width": 8}, precision="float32", compile=on) for on in (False, True)
     )
     assert torch.equal(moved(compiled), moved(plain))
+
+
+def test_what_one_client_left_in_the_working_model_does_not_reach_the_next():
+    fresh, used = (trainer_of({"name": "mlp", "width": 8}) for _ in range(2))
+    used.loss(*used.batch(RECORDS)).backward()
+    used.model.head.requires_grad_(False)
+    used.load(read_weights(fresh.model))
+    assert torch.equal(moved(used), moved(fresh))

@@ -6,22 +6,17 @@ A cell is one class of one client.
 import numpy as np
 from scipy.stats import chi2
 
-from attacker.audit.statistics.roc import has_both_sides
-
 _ALARM = 1e-3
 
 
-def matched_weights(cells: np.ndarray, member: np.ndarray, weights: np.ndarray) -> np.ndarray | None:
-    """Rescale so that both sides weigh the same in every cell; None if no cell has both.
+def matched_weights(cells: np.ndarray, member: np.ndarray) -> np.ndarray:
+    """1 for members, and for a cell's held-out records as much in all. 0 where a cell lacks a side.
 
     Matching classes within each client is not enough for pooled figures: a client with more than its share
     of held-out records would let an attack score by recognizing the client.
     """
-    members = np.bincount(cells, weights * member)[cells]
-    held_out = np.bincount(cells, weights * ~member)[cells]
-    scale = np.divide(members, held_out, out=np.zeros(len(cells)), where=held_out > 0)
-    matched = weights * np.where(member, held_out > 0, scale)
-    return matched if has_both_sides(member, matched) else None
+    members, held_out = np.bincount(cells, member)[cells], np.bincount(cells, ~member)[cells]
+    return np.where(member, held_out > 0, members / np.maximum(held_out, 1))
 
 
 def sides_differ(cells: np.ndarray, member: np.ndarray) -> bool:

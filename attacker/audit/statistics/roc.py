@@ -65,14 +65,3 @@ def roc_curve(scores: np.ndarray, member: np.ndarray, weights: np.ndarray | None
 
     (fpr, held_out_squares), (tpr, member_squares) = sweep(~member), sweep(member)
     return Roc(fpr, tpr, held_out_squares, member_squares)
-
-
-def auc(scores: np.ndarray, member: np.ndarray) -> float:
-    """The chance that a member outscores a held-out record, a tie counting half."""
-    return roc_curve(scores, member).area
-
-
-def tpr_at_fpr(scores: np.ndarray, member: np.ndarray, fpr: float) -> float:
-    """The best true-positive rate with a false-positive rate of at most `fpr`."""
-    curve = roc_curve(scores, member)
-    return float(curve.tpr[curve.point_at(fpr)])

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from attacker.attacks.similar import cells_of
 from attacker.audit.evidence import Evidence
 from attacker.audit.statistics.balance import matched_weights
 from attacker.audit.statistics.roc import Roc, has_both_sides, roc_curve
@@ -43,16 +44,10 @@ class Sample:
         ]
 
 
-def cells_of(evidence: Evidence) -> np.ndarray:
-    """Numbers each row's pair of client and class."""
-    pairs = evidence.clients.astype(np.int64) * len(evidence.class_names) + evidence.labels
-    return np.unique(pairs, return_inverse=True)[1]
-
-
 def whole_sample(evidence: Evidence) -> Sample:
     rows = np.argsort(evidence.records, kind="stable")
     sample = Sample(rows, evidence.member[rows].astype(bool), None)
-    if evidence.weights is None:
+    if not evidence.match_classes:
         return sample
-    weights = matched_weights(cells_of(evidence)[rows], sample.member, evidence.weights[rows].astype(float))
-    return replace(sample, weights=weights)
+    weights = matched_weights(cells_of(evidence.clients[rows], evidence.labels[rows]), sample.member)
+    return replace(sample, weights=weights) if weights.any() else sample

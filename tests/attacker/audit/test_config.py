@@ -6,6 +6,7 @@ import pytest
 from attacker.audit.checks import STAGES
 from attacker.audit.config import PRESETS, dump_settings, load_settings, parse_yaml, preset_names, sections
 from attacker.audit.settings import Settings
+from attacker.sweep import expand
 from fl.errors import InputError
 from fl.models.build import NETWORKS, build_model
 from fl.models.settings import ModelSettings
@@ -34,6 +35,13 @@ def test_a_preset_pointed_at_other_data_does_not_alter_it():
     assert load_settings("demo", ["data.source=own.npz"]).data.wrong_labels is None
     assert load_settings(PRESETS / "demo.yaml", ["data.source=own.npz"]).data.wrong_labels is None
     assert load_settings("cifar10-cpu", ["data.source=own.npz"]).data.limit is None
+    assert load_settings("cifar10-cpu", ["data.source=CIFAR-10"]) == load_settings("cifar10-cpu")
+
+
+def test_paths_in_a_file_of_variants_count_from_its_folder(tmp_path):
+    (tmp_path / "variants.yaml").write_text("a: {data.source: a.npz}\nb: {data: {source: b.npz}}\n")
+    runs = expand("demo", [], [str(tmp_path / "variants.yaml")])
+    assert [own.data.source for own in runs.values()] == [str(tmp_path / f"{name}.npz") for name in "ab"]
 
 
 @pytest.mark.parametrize(
@@ -57,6 +65,8 @@ def test_a_file_as_people_save_it(saved, tmp_path):
         ("seed: 1\nseed: 2\n", "given twice"),
         ("data:\n\tlimit: 5\n", "tabs"),
         ("Seed: 1\n", "Did you mean seed"),
+        ("data: {source: 2024-13-45}\n", "Put text in quotes"),
+        ("attacks: {res_mia: {factors: [4, 2]}}\n", "larger than the one before"),
     ],
 )
 def test_an_unclear_file_gets_its_cause(text, cause, tmp_path):

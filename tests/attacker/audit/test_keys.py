@@ -13,7 +13,7 @@ SHADOWS = {"central": {"count": 2}, "federated": {"count": 2}, "shapool": {"matc
 def names(tmp_path, strategy=None, **overrides):
     settings = api.load_settings(None, {"model.width": 8, "shadows": SHADOWS} | overrides)
     experiment = api.prepare(settings, tmp_path / "run", strategy=strategy)
-    found = {source: readouts[0].path.name for source, readouts in experiment.readouts.items()}
+    found = {source: readouts[0].path.name for source, readouts in experiment.campaign.readouts.items()}
     return found | {"target": experiment.target.subject}
 
 
@@ -67,3 +67,14 @@ def test_a_released_model_with_repeated_rows(tmp_path):
     report = api.run(api.load_settings(None, {"released": own | {"classes": [0, 1]}}), tmp_path / "run")
     assert report.members + report.held_out < 3000
     assert report.result.auc.low < 0.5 < report.result.auc.high
+
+
+def test_a_file_that_an_option_names_is_keyed_by_what_it_holds(tmp_path):
+    code = "from torch import nn\ndef net(start): return nn.Sequential(nn.Flatten(), nn.Linear(64, 10))\n"
+    (tmp_path / "net.py").write_text(code)
+    model = {"name": f"{tmp_path}/net.py:net", "options": {"start": str(tmp_path / "start.bin")}}
+    subjects = []
+    for content in (b"1", b"2", b"1"):
+        (tmp_path / "start.bin").write_bytes(content)
+        subjects.append(names(tmp_path, model=model, shadows={})["target"])
+    assert subjects[0] == subjects[2] != subjects[1]

@@ -38,8 +38,11 @@ def plain(
         client_names=tuple(map(str, range(clients))),
         class_names=tuple(map(str, range(10))),
         fair_coins=True,
+        seconds={"federation": 31.0},
     )
-    return replace(evidence, **fields)
+    evidence = replace(evidence, **fields)
+    names = dict.fromkeys((*evidence.client_names, *evidence.idle_clients))
+    return replace(evidence, client_names=tuple(names))
 
 
 def full(records: int = 1200, clients: int = 10, **fields: Any) -> Evidence:
@@ -132,7 +135,7 @@ def take(evidence: Evidence, rows: np.ndarray) -> Evidence:
 
     return replace(
         evidence,
-        **arrays(evidence, "records", "clients", "labels", "member", "correct", "margins", "weights"),
+        **arrays(evidence, "records", "clients", "labels", "member", "correct", "margins"),
         scores={name: scores[rows] for name, scores in evidence.scores.items()},
         sources={
             name: replace(source, **arrays(source, "margins", "correct", "member"))

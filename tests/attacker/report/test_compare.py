@@ -63,6 +63,11 @@ def test_a_seed_that_was_run_twice_is_no_group(run):
     assert "overlap" in comparison.finding[0]
 
 
+def test_one_model_scored_under_two_seeds_is_no_group(run):
+    folders = [run(str(seed), synthetic.plain(seconds={}), seed=seed) for seed in range(2)]
+    assert not line_up(read_runs(folders)).groups
+
+
 def test_differing_headlines_are_compared_on_a_common_attack(run, tmp_path, console):
     evidence = synthetic.full()
     fewer = {name: scores for name, scores in evidence.scores.items() if "/" not in name or "central" in name}

@@ -46,7 +46,7 @@ def test_clients_and_classes_are_slices_of_the_same_scores():
 
 @pytest.mark.parametrize("weighted", [False, True])
 def test_the_order_of_rows_changes_nothing(weighted):
-    evidence = synthetic.full(weights=np.linspace(0.5, 2, 1200) if weighted else None)
+    evidence = synthetic.full(match_classes=weighted)
     evidence = replace(evidence, scores={name: scores.round(1) for name, scores in evidence.scores.items()})
     order = np.random.default_rng(0).permutation(1200)
     assert summarize(synthetic.take(evidence, order)) == summarize(evidence)
@@ -101,7 +101,7 @@ def test_a_backward_attack_is_not_called_private():
 
 
 def test_clients_without_both_sides_have_a_reason_in_place_of_a_result():
-    evidence = synthetic.plain(400, 4, client_names=("a", "b", "c", "d", "e", "f"), idle_clients=("f", "g"))
+    evidence = synthetic.plain(400, 4, client_names=tuple("abcdefg"), idle_clients=("f", "g"))
     member = np.select([evidence.clients == 0, evidence.clients == 1], [True, False], evidence.member)
     report = summarize(replace(evidence, member=member))
     assert {client.id: client.no_result for client in report.clients if not client.attacks} == {
@@ -133,7 +133,7 @@ def lopsided(**fields):
 
 
 def test_weights_also_match_the_mix_of_clients():
-    report = summarize(lopsided(weights=np.ones(4000)))
+    report = summarize(lopsided(match_classes=True))
     assert report.result.auc.low < 0.5 < report.result.auc.high
     assert not report.confounded
 
@@ -144,7 +144,7 @@ def test_unweighted_unlike_sides_are_said_first():
 
 
 def test_members_of_a_class_with_no_held_out_records_are_left_out():
-    evidence = synthetic.plain(4000, 1, leak=0, weights=np.ones(4000))
+    evidence = synthetic.plain(4000, 1, leak=0, match_classes=True)
     lone = evidence.labels < 3
     report = summarize(
         replace(evidence, member=evidence.member | lone, scores={"loss": evidence.margins + 9 * lone})
@@ -156,7 +156,7 @@ def test_members_of_a_class_with_no_held_out_records_are_left_out():
 def test_sides_with_nothing_in_common_are_flagged():
     evidence = synthetic.plain(400, 2, fair_coins=False)
     member = evidence.clients == 0
-    assert summarize(replace(evidence, member=member, weights=member * 1.0)).confounded
+    assert summarize(replace(evidence, member=member, match_classes=True)).confounded
 
 
 def test_a_blind_check_that_separates_is_said_first():

@@ -79,6 +79,7 @@ def test_pages_show_only_the_base_names_of_paths(written):
         "data": {"source": source},
         "model": {"name": "C:\\Users\\ann lee\\net.py:build"},
         "options": {"files": ["/home/ann lee/a.txt", {"b": "/home/ann lee/b.txt"}], "api_key": "ann lee"},
+        "service": {"secret_key": "ann lee", "access_key": "ann lee"},
     }
     evidence = synthetic.plain(
         100, 2, title=f"mlp on {source}", notes=(f"Read {source}.",), settings=settings

@@ -3,7 +3,16 @@ import pytest
 from sklearn import metrics
 
 from attacker.audit.statistics.rates import fpr_estimate, tpr_estimate
-from attacker.audit.statistics.roc import auc, roc_curve, tpr_at_fpr
+from attacker.audit.statistics.roc import roc_curve
+
+
+def auc(scores, member):
+    return roc_curve(scores, member).area
+
+
+def tpr_at_fpr(scores, member, fpr):
+    curve = roc_curve(scores, member)
+    return curve.tpr[curve.point_at(fpr)]
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -12,12 +12,12 @@ from attacker.attacks.table import ShadowTable
 from attacker.audit.evidence import Evidence
 from attacker.audit.folder import RunFolder
 from attacker.audit.naming import attack_names, headline, headline_problems
-from attacker.audit.publish import publish
 from attacker.audit.remarks import shadow_notes
 from attacker.audit.results import Report
 from attacker.audit.saved_outputs import SavedOutputs, read_saved
 from attacker.audit.scoring import Population, Scorer, source_evidence
 from attacker.audit.settings import Settings
+from attacker.publish import publish
 from fl.errors import InputError
 from fl.progress import Progress
 from fl.seeds import derive

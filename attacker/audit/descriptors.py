@@ -6,6 +6,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from fl.data.dataset import Dataset
+from fl.training.batches import as_inputs
 
 MOST_COLUMNS = 256
 VALUES_PER_CHUNK = 2**22
@@ -34,7 +35,7 @@ def _standardized(values: np.ndarray) -> np.ndarray:
 
 
 def _of_images(chunk: np.ndarray) -> np.ndarray:
-    images = torch.from_numpy(chunk).permute(0, 3, 1, 2) / (255 if chunk.dtype == np.uint8 else 1)
+    images = as_inputs(torch.from_numpy(chunk))
     pixels, grey = images.flatten(2), images.mean(dim=1, keepdim=True)
     descriptors = [
         pixels.mean(dim=2),

@@ -5,7 +5,9 @@ import pytest
 from PIL import Image
 from sklearn.metrics import roc_auc_score
 
-from attacker.released.balance import blind_scores, class_weights
+from attacker.attacks.similar import cells_of
+from attacker.audit.blind import blind_scores
+from attacker.audit.statistics.balance import matched_weights
 from fl.data.dataset import Dataset
 
 COUNT = 600
@@ -23,16 +25,16 @@ def federation(seed):
 
 def blind_auc(inputs, labels, clients, member):
     inputs = inputs.clip(0, 255).astype(np.uint8) if inputs.ndim == 4 else inputs.astype(np.float32)
-    weights = class_weights(labels, clients, member)
+    weights = matched_weights(cells_of(clients, labels), member)
     dataset = Dataset(inputs, labels, ("a", "b", "c"))
-    scores = blind_scores(dataset, np.arange(len(labels)), member, clients, weights, np.random.default_rng(0))
+    scores = blind_scores(dataset, np.arange(len(labels)), member, clients, np.random.default_rng(0))
     return roc_auc_score(member, scores, sample_weight=weights)
 
 
 def test_weights_by_hand():
     labels, clients = np.array([0, 0, 0, 1, 1, 1, 2, 0, 0]), np.array([0, 0, 0, 0, 0, 0, 0, 1, 1])
     member = np.array([1, 1, 0, 1, 0, 0, 0, 1, 0], bool)
-    assert class_weights(labels, clients, member).tolist() == [1, 1, 2, 1, 0.5, 0.5, 0, 1, 1]
+    assert matched_weights(cells_of(clients, labels), member).tolist() == [1, 1, 2, 1, 0.5, 0.5, 0, 1, 1]
 
 
 def test_a_class_mix_alone_is_not_flagged():

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from attacker import api
-from attacker.audit.config import load_settings, parse_yaml, split_override
+from attacker.audit.config import load_settings, parse_yaml, split_override, with_paths_from
 from attacker.audit.folder import RunFolder
 from attacker.audit.settings import Settings
 from fl.errors import InputError
@@ -75,7 +75,7 @@ def _axis(text: str) -> Axis:
             raise InputError(
                 f"{text} must map names to overrides, such as `prox: {{federation.strategy: FedProx}}`."
             )
-        return {str(name): own for name, own in variants.items()}
+        return {str(name): with_paths_from(Path(text).parent, own) for name, own in variants.items()}
     name, values = split_override(text)
     if not isinstance(values, list) or not values:
         raise InputError(f"--vary {name} needs a YAML list, such as 'seed=[0, 1, 2]'.")

@@ -1,8 +1,10 @@
-"""What stands in for the coin: no coin made a user's members and held-out records alike."""
+"""Whether a user's members and held-out records, which no coin made alike, differ without the model."""
 
 import numpy as np
 
-from attacker.released.descriptors import describe
+from attacker.attacks.similar import cells_of
+from attacker.audit.descriptors import describe
+from attacker.audit.statistics.balance import matched_weights
 from fl.data.dataset import Dataset
 
 FOLDS = 10
@@ -10,31 +12,22 @@ SHRINKAGE = 0.02
 SMALLEST_CLIENT_MODEL = 40  # records
 
 
-def class_weights(labels: np.ndarray, clients: np.ndarray, member: np.ndarray) -> np.ndarray:
-    """1 for members. The held-out records of a client's class together weigh as much as its members there."""
-    cells = _cells(labels, clients)
-    members, held_out = np.bincount(cells, member)[cells], np.bincount(cells, ~member)[cells]
-    return np.where(member, 1.0, members / np.maximum(held_out, 1))
-
-
 def blind_scores(
     dataset: Dataset,
     records: np.ndarray,
     member: np.ndarray,
     clients: np.ndarray,
-    weights: np.ndarray,
     rng: np.random.Generator,
 ) -> np.ndarray:
     """How much each record looks like a member to a classifier that never sees the model.
 
-    `member`, `clients` and `weights` have one row per entry of `records`. Each fold is scored by a classifier
+    `member` and `clients` have one row per entry of `records`. Each fold is scored by a classifier
     fitted to the folds before it. With the usual rotation of folds, any two records would vouch for each
     other twice, and the AUC would scatter more widely than its interval allows, with false alarms.
     """
     features = describe(dataset, records, rng)
-    cells = _cells(dataset.labels[records], clients)
-    # Members of a class that their client holds none of out would give away nothing but the class.
-    weights = weights * (np.bincount(cells, weights * ~member)[cells] > 0)
+    cells = cells_of(clients, dataset.labels[records])
+    weights = matched_weights(cells, member)
     folds = _folds(cells * 2 + member, rng)
     sides = np.where(member, 1.0, -1.0)
     scores = _predict_in_turn(features, sides, weights, folds)
@@ -46,10 +39,6 @@ def blind_scores(
         if len(rows) >= SMALLEST_CLIENT_MODEL:
             scores[rows] += _predict_in_turn(features[rows], sides[rows], weights[rows], folds[rows])
     return scores
-
-
-def _cells(labels: np.ndarray, clients: np.ndarray) -> np.ndarray:
-    return np.unique(clients * (labels.max() + 1) + labels, return_inverse=True)[1]
 
 
 def _folds(strata: np.ndarray, rng: np.random.Generator) -> np.ndarray:
