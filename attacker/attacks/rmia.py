@@ -33,6 +33,17 @@ def offline_log_ratio(
         return target - np.logaddexp(np.log1p(slope) + outside, np.log1p(-slope)) + np.log(2)
 
 
+def fitted_slope(target: np.ndarray, shadows: np.ndarray, member: np.ndarray) -> float:
+    """The a for which IN = a x OUT + 1 - a holds on average over the records.
+
+    Without IN shadows, the target is taken to lie midway between the two sides.
+    """
+    doubt = -np.expm1(shadows)
+    outside = doubt[~member].mean()
+    inside = doubt[member].mean() if member.any() else -2 * np.expm1(target).mean() - outside
+    return float(np.clip(inside / max(outside, np.finfo(float).tiny), 0, 1))
+
+
 def upper_half(shadows: np.ndarray) -> np.ndarray:
     """What ML Privacy Meter averages for a population record offline. No candidate's rank depends on it."""
     return np.sort(shadows, axis=0)[len(shadows) // 2 :]

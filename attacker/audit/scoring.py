@@ -75,12 +75,17 @@ class Scorer:
         return lira(target[0], shadows, table.member, self.settings.lira.spread == "per-record")
 
     def _rmia(self, table: ShadowTable, online: bool) -> np.ndarray:
+        own = self.target.tempered[0], table.signals.tempered, table.member
+        slope = self.settings.rmia.offline_slope
+
         def log_ratio(target: np.ndarray, shadows: np.ndarray, member: np.ndarray) -> np.ndarray:
             if online:
                 return rmia.online_log_ratio(target, shadows, member)
-            return rmia.offline_log_ratio(target, shadows, member, self.settings.rmia.offline_slope)
+            return rmia.offline_log_ratio(
+                target, shadows, member, rmia.fitted_slope(*own) if slope is None else slope
+            )
 
-        ratios = log_ratio(self.target.tempered[0], table.signals.tempered, table.member)
+        ratios = log_ratio(*own)
         if (population := self.population) is None:
             return ratios
         shadows = population.shadows if online else rmia.upper_half(population.shadows)

@@ -32,7 +32,7 @@ class RmiaSettings(Section):
     temperature: float = Field(2.0, gt=0)
     signal: Literal["softmax", "margin"] = "softmax"
     gamma: float = Field(1.0, gt=0)
-    offline_slope: float = Field(0.3, ge=0, le=1)  # the paper's a
+    offline_slope: float | None = Field(None, ge=0, le=1)  # the paper's a; None: fitted
 
 
 class AttackSettings(Section):

@@ -18,7 +18,7 @@ studies:
       lira-offline/central, lira-online/central, rmia-offline/central, rmia-online/central, combined/central,
       lira-offline/shapool, lira-online/shapool, rmia-offline/shapool, rmia-online/shapool, combined/shapool,
       lira-offline/federated, lira-online/federated, rmia-offline/federated, rmia-online/federated,
-      res-mia/federated, combined/federated,
+      res-mia/federated, combined/federated, combined/all,
     }
     variants:
       IID: {}

@@ -68,6 +68,7 @@ studies:
 
   loss-terms:
     title: The pool's loss terms
+    seeds: [1, 2, 3]
     columns: *columns
     variants:
       cross-entropy:
@@ -114,6 +115,8 @@ studies:
       1 pool: {}
       three times the epochs: {cpu: {shadows.shapool.epochs: 36}, full: null}
       warm start: {set: {shadows.shapool.warm_start: 0.5}}
+      before alignment:
+        set: {shadows.shapool.alignment_epochs: 1, shadows.shapool.alignment_rate: 1e-9}
 
   alignment:
     title: The alignment's size and epochs
@@ -132,6 +135,9 @@ studies:
     title: Masked and distilled shadows
     columns: *columns
     variants:
+      4 shadows:
+        set: {shadows: {central: {count: 4}}}
+        attacks: {lira-offline/central, lira-online/central, rmia-online/central}
       4 shadows, each also masked:
         set: {shadows: {masked: {count: 4}}}
         attacks: {lira-online/masked, rmia-online/masked}

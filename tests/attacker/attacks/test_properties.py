@@ -88,3 +88,14 @@ def test_a_share_is_told_however_confident_the_target_is(rng):
     first, second = (ease + side * effect + rng.normal(0, 0.3, (4, 200)) for side in (0, 1))
     targets = np.stack([5 * ease + 9, 0.2 * (ease + effect) - 3])
     assert (np.sign(second_share_log_odds(targets, first, second)) == [-1, 1]).all()
+
+
+@pytest.mark.parametrize("slope", [0.1, 0.6, 0.95])
+def test_offline_rmia_finds_the_slope_that_made_the_shadows(slope):
+    rng = np.random.default_rng(0)
+    outside, coins = rng.uniform(0.01, 0.9, 20_000), rng.random((2, 20_000)) < 0.5
+    member = np.stack([*coins, ~coins[1]])
+    target, *shadows = np.log(np.where(member, slope * outside + 1 - slope, outside))
+    assert rmia.fitted_slope(target, np.stack(shadows), member[1:]) == pytest.approx(slope)
+    all_out = np.log(outside)[None], np.zeros((1, 20_000), bool)
+    assert rmia.fitted_slope(target, *all_out) == pytest.approx(slope, abs=0.02)

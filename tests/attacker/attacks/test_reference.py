@@ -12,6 +12,7 @@ from attacker import api
 
 DATA = Path(__file__).parents[2] / "data"
 EXPECTED = np.load(DATA / "logits-expected.npz")
+THEIR_SETTINGS = {"attacks.rmia": {"temperature": 1, "offline_slope": 0.3}}
 
 
 def scored(source, folder, **overrides):
@@ -23,7 +24,7 @@ def scored(source, folder, **overrides):
 
 @pytest.fixture(scope="module")
 def scores(tmp_path_factory):
-    return scored(DATA / "logits.npz", tmp_path_factory.mktemp("run"), **{"attacks.rmia.temperature": 1})
+    return scored(DATA / "logits.npz", tmp_path_factory.mktemp("run"), **THEIR_SETTINGS)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +64,7 @@ def test_shuffling_the_rows_or_the_answer_key_changes_no_score(scores, tmp_path)
     arrays |= {key: arrays[key][order] for key in ("target_logits", "labels")}
     arrays |= {key: arrays[key][:, order] for key in ("shadow_logits", "shadow_member")}
     np.savez(tmp_path / "own.npz", **arrays | {"member": rng.permutation(arrays["member"])})
-    shuffled = scored(tmp_path / "own.npz", tmp_path / "run", **{"attacks.rmia.temperature": 1})
+    shuffled = scored(tmp_path / "own.npz", tmp_path / "run", **THEIR_SETTINGS)
     assert "combined/file" in shuffled
     for attack in set(scores) - {"record", "member"}:
         np.testing.assert_allclose(shuffled[attack], scores[attack][order], rtol=0, atol=1e-9, err_msg=attack)
