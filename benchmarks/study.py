@@ -28,6 +28,8 @@ FILES = [
 STUDIES = {
     name: {"sizes": file["sizes"]} | study for file in FILES for name, study in file["studies"].items()
 }
+FIGURES = {"auc": "AUC", "tpr": "TPR at 1% FPR", "fpr": "FPR at 80% TPR"}
+AS_PRINTED = {"AUC": "AUC {:.2f}", "TPR": "TPR {:.0%}", "FPR": "FPR {:.0%}", "hours": "{} h", "ms": "{} ms"}
 
 
 @dataclass(frozen=True)
@@ -124,17 +126,17 @@ def table(study: dict[str, Any], rows: list[Row]) -> str:
             line["TPR over the baseline's"] = (
                 f"{found.value / max(rival.value for rival in rivals if rival):.1f}"
             )
-        lines.append(
-            line | {"the paper's figures": ", ".join(f"{name} {value}" for name, value in row.paper.items())}
-        )
+        theirs = (AS_PRINTED.get(name, f"{name} {{}}").format(value) for name, value in row.paper.items())
+        lines.append(line | {"the paper's figures": ", ".join(theirs)})
     return markdown(lines)
 
 
-def plot(title: str, rows: list[Row], path: Path) -> None:
+def plot(title: str, columns: list[str], rows: list[Row], path: Path) -> None:
+    shown = {name: label for name, label in FIGURES.items() if label in columns}
     figure = Figure(figsize=(10, 1.4 + 0.25 * len(rows)), layout="constrained")
     figure.suptitle(title)
-    panels = figure.subplots(1, 2, sharey=True)
-    for axes, name, label in zip(panels, ("auc", "tpr"), ("AUC", "TPR at 1% FPR"), strict=True):
+    panels = figure.subplots(1, len(shown), sharey=True)
+    for axes, (name, label) in zip(panels, shown.items(), strict=True):
         if ours := {index: found for index, row in enumerate(rows) if (found := row.figure(name))}:
             values = [found.value for found in ours.values()]
             axes.errorbar(
@@ -182,7 +184,7 @@ def main(
         except InputError as error:
             raise typer.BadParameter(str(error)) from error
         (out / f"{name}-{size}.md").write_text(table(study, rows) + "\n", encoding="utf-8")
-        plot(f"{study['title']} ({size} size)", rows, out / f"{name}-{size}.png")
+        plot(f"{study['title']} ({size} size)", study["columns"], rows, out / f"{name}-{size}.png")
         print(f"\n{study['title']}\n\n{table(study, rows)}", flush=True)
 
 

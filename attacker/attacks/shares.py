@@ -3,16 +3,17 @@
 import numpy as np
 
 
-def second_share_log_odds(targets: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Each is (models, probe records). Positive where a target is likelier under the second side's normals.
+def favours_second_share(
+    targets: np.ndarray, first: np.ndarray, second: np.ndarray, has_property: np.ndarray
+) -> np.ndarray:
+    """Margins are (models, probe records). True where a target is likelier under the second side's normal.
 
-    Each record has a mean per side, and all share one spread. Every model's margins are standardized first:
-    how confident it is overall tells of how it was trained, and would send all targets to one side.
+    The two normals share one spread, so that is the side with the nearer mean.
     """
-    targets, first, second = (
-        (margins - margins.mean(1, keepdims=True)) / np.maximum(margins.std(1, keepdims=True), 1e-12)
-        for margins in (targets, first, second)
-    )
-    centres = first.mean(0), second.mean(0)
-    variance = max(np.concatenate([first - centres[0], second - centres[1]]).var(), 1e-12)
-    return ((targets - centres[0]) ** 2 - (targets - centres[1]) ** 2).sum(1) / (2 * variance)
+
+    def lead(margins: np.ndarray) -> np.ndarray:
+        # In the model's own spread: how confident it is overall tells of how it was trained.
+        gap = margins[:, has_property].mean(1) - margins[:, ~has_property].mean(1)
+        return gap / np.maximum(margins.std(1), 1e-12)
+
+    return np.abs(lead(targets) - lead(second).mean()) < np.abs(lead(targets) - lead(first).mean())

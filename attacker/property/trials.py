@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from attacker.attacks.shares import second_share_log_odds
+from attacker.attacks.shares import favours_second_share
 from attacker.attacks.signals import margins
 from attacker.audit.config import dump_settings
 from attacker.audit.folder import RunFolder
@@ -87,7 +87,9 @@ def _run_trials(
 
     results = {}
     for name, (first, second) in readouts.items():
-        guesses = second_share_log_odds(margins_of(answers), margins_of(first), margins_of(second)) > 0
+        guesses = favours_second_share(
+            margins_of(answers), margins_of(first), margins_of(second), worlds.probe_has_property
+        )
         cost = total_cost([*works[name], *first, *second])
         results[name] = PropertyResult(accuracy=share(guesses == truth), shadows=len(first + second), **cost)
     return results

@@ -36,6 +36,7 @@ class Worlds:
     targets: World
     shadows: World
     probe: np.ndarray  # sorted record numbers, as many with the property as without
+    probe_has_property: np.ndarray
 
 
 def divide(plan: Plan, settings: PropertySettings) -> Worlds:
@@ -58,7 +59,8 @@ def divide(plan: Plan, settings: PropertySettings) -> Worlds:
             f"Among {size:,} records, both property.shares come to the same count. Set them apart."
         )
     targets, shadows = (World(*own, size, len(has)) for own in zip(having, lacking, strict=True))
-    return Worlds(targets, shadows, np.sort(np.concatenate([kind[:probes] for kind in kinds])))
+    probe = np.sort(np.concatenate([kind[:probes] for kind in kinds]))
+    return Worlds(targets, shadows, probe, has[probe])
 
 
 def _has_property(plan: Plan, settings: PropertySettings) -> np.ndarray:

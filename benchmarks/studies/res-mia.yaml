@@ -8,7 +8,8 @@ sizes:
 studies:
   res-mia:
     title: Res-MIA against the other training-free attacks, and by its schedule
-    columns: [AUC, FPR at 80% TPR, clients' AUC, ms a record]
+    cpu: {data.limit: 4000}  # so that the loss attack does about as well as in the paper
+    columns: [accuracy, AUC, FPR at 80% TPR, clients' AUC, ms a record]
     attacks: {res-mia}
     variants:
       K = 5:
@@ -28,7 +29,7 @@ studies:
   # `pretrained` needs runs/resnet18.safetensors; examples/pretrained.py says where to get it.
   res-mia-regimes:
     title: Where Res-MIA might beat the loss attack
-    columns: [accuracy, AUC]
+    columns: [accuracy, AUC, FPR at 80% TPR]
     attacks: {loss, entropy, res-mia}
     variants:
       few records:

@@ -1,5 +1,6 @@
 # The figures under `attacks` are from "Toward Efficient Inference Attacks: Shadow Model Sharing via
-# Mixture-of-Experts": ResNet-18, CIFAR-100, a centrally trained target, hours on an RTX 3090.
+# Mixture-of-Experts": ResNet-18, CIFAR-100 unless a study says otherwise, a centrally trained target,
+# hours on an RTX 3090.
 # A pool here is a pair, so each of the two reads out half of the paper's pathways.
 
 sizes:
@@ -43,6 +44,52 @@ studies:
         set: {shadows.shapool.warm_start: 0.5, shadows.shapool.match_target: true}
         attacks: {lira-offline/shapool, lira-online/shapool, rmia-offline/shapool, rmia-online/shapool}
 
+  equal-cost-cifar10:
+    title: The same on CIFAR-10
+    cpu: {data.source: cifar10}
+    full: {data.source: cifar10}
+    columns: *columns
+    variants:
+      4 shadows:
+        set: {shadows: {central: {count: 4}}}
+        attacks:
+          lira-offline/central: {AUC: 0.51, TPR: 0.06, hours: 0.5}
+          lira-online/central: {AUC: 0.69, TPR: 0.11, hours: 1.0}
+      1 pool:
+        attacks:
+          lira-offline/shapool: {AUC: 0.63, TPR: 0.09, hours: 0.5}
+          lira-online/shapool: {AUC: 0.71, TPR: 0.11, hours: 1.0}
+
+  equal-cost-networks:
+    title: The same with the paper's other networks
+    columns: *columns
+    variants:
+      VGG-16, 4 shadows:
+        set: {model: {name: vgg16}, shadows: {central: {count: 4}}}
+        cpu: {model.width: 16}
+        attacks:
+          lira-offline/central: {AUC: 0.69, TPR: 0.16, hours: 0.4}
+          lira-online/central: {AUC: 0.86, TPR: 0.25, hours: 0.9}
+      VGG-16, 1 pool:
+        set: {model: {name: vgg16}}
+        cpu: {model.width: 16}
+        full: {shadows.shapool.experts: 3}  # of five stages, which makes about as many pathways
+        attacks:
+          lira-offline/shapool: {AUC: 0.76, TPR: 0.17, hours: 0.5}
+          lira-online/shapool: {AUC: 0.88, TPR: 0.25, hours: 0.9}
+      WRN-28-10, 4 shadows:
+        set: {model: {name: wrn28-10}, shadows: {central: {count: 4}}}
+        cpu: {model.width: 16, data.image_size: 16}
+        attacks:
+          lira-offline/central: {AUC: 0.76, TPR: 0.30, hours: 2.4}
+          lira-online/central: {AUC: 0.90, TPR: 0.36, hours: 3.6}
+      WRN-28-10, 1 pool:
+        set: {model: {name: wrn28-10}}
+        cpu: {model.width: 16, data.image_size: 16}
+        attacks:
+          lira-offline/shapool: {AUC: 0.81, TPR: 0.27, hours: 1.9}
+          lira-online/shapool: {AUC: 0.91, TPR: 0.42, hours: 3.4}
+
   equal-power:
     title: Several pools against many ordinary shadows
     columns: *columns
@@ -83,10 +130,19 @@ studies:
       with both:
         attacks: {lira-online/shapool: {AUC: 0.87, TPR: 0.42}, rmia-online/shapool}
 
+  strengths:
+    title: The weights of those terms
+    columns: *columns
+    attacks: &online {lira-online/shapool, rmia-online/shapool}
+    variants:
+      as usual: {}
+      similarity 0.2: {set: {shadows.shapool.similarity_weight: 0.2}}
+      orthogonality 0.05: {set: {shadows.shapool.orthogonal_weight: 0.05}}
+
   pool-shape:
     title: The numbers of experts and pathways
     columns: *columns
-    attacks: &online {lira-online/shapool, rmia-online/shapool}
+    attacks: *online
     variants:
       1 expert: {set: {shadows.shapool.experts: 1, shadows.shapool.pathways: 1}}
       2 experts: {set: {shadows.shapool.experts: 2}, full: {shadows.shapool.pathways: 16}}

@@ -10,7 +10,7 @@ from scipy.special import log_softmax
 from attacker.attacks import rmia, sides
 from attacker.attacks.lira import lira_offline, lira_online
 from attacker.attacks.res_mia import decay_curves, res_mia
-from attacker.attacks.shares import second_share_log_odds
+from attacker.attacks.shares import favours_second_share
 from attacker.attacks.training_free import TRAINING_FREE
 from attacker.views import erode, erosion_factors, shadow_views
 
@@ -87,7 +87,7 @@ def test_a_share_is_told_however_confident_the_target_is(rng):
     ease, effect = rng.normal(size=200), np.repeat([1.0, 0.0], 100)
     first, second = (ease + side * effect + rng.normal(0, 0.3, (4, 200)) for side in (0, 1))
     targets = np.stack([5 * ease + 9, 0.2 * (ease + effect) - 3])
-    assert (np.sign(second_share_log_odds(targets, first, second)) == [-1, 1]).all()
+    assert favours_second_share(targets, first, second, effect > 0).tolist() == [False, True]
 
 
 @pytest.mark.parametrize("slope", [0.1, 0.6, 0.95])
