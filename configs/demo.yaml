@@ -16,13 +16,16 @@ training:
   learning_rate: 0.006
 
 federation:
-  rounds: 8
+  rounds: 8                   # with fewer steps, the batch-norm statistics have not settled
   local_epochs: 5
   strategy: FedAvg
 
 shadows:
   federated: {count: 4}       # the same federation again, with other coins
-  shapool: {pools: 1}         # one pool and its complement; so few records feed two experts a stage
+  shapool:
+    pools: 1                  # one pool and its complement; so few records feed two experts a stage
+    epochs: 4                 # digits need no more
+    alignment_epochs: 1
 
 attacks:
   views: 4                    # at this size, more views cost time and find no more members

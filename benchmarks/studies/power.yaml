@@ -25,12 +25,12 @@ studies:
       Dirichlet 0.5: {set: {data.partition: dirichlet}}
 
   readings:
-    title: The two readings of IN and OUT, with and without experts
+    title: The two readings of IN and OUT, with and without experts, routed from the start
     cpu: {data.candidates: 4000}
     columns: [AUC, TPR at 1% FPR, training images]
     attacks: {rmia-online/shapool, combined/shapool}
     variants:
-      paired pools: {set: {shadows: {shapool: {pools: 2}}}}
-      forked pools: {set: {shadows: {shapool: {pools: 2, reading: forked}}}}
-      paired plain networks: {set: {shadows: {shapool: {pools: 2, experts: 1}}}}
-      forked plain networks: {set: {shadows: {shapool: {pools: 2, experts: 1, reading: forked}}}}
+      paired pools: {set: {shadows: {shapool: {pools: 2, warm_start: 0}}}}
+      forked pools: {set: {shadows: {shapool: {pools: 2, warm_start: 0, reading: forked}}}}
+      paired plain networks: {set: {shadows: {shapool: {pools: 2, warm_start: 0, experts: 1}}}}
+      forked plain networks: {set: {shadows: {shapool: {pools: 2, warm_start: 0, experts: 1, reading: forked}}}}

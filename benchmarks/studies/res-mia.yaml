@@ -8,7 +8,7 @@ sizes:
 studies:
   res-mia:
     title: Res-MIA against the other training-free attacks, and by its schedule
-    cpu: {data.limit: 4000}  # so that the loss attack does about as well as in the paper
+    cpu: {data.limit: 2000, federation.local_epochs: 5}  # a leak about as large as the paper's
     columns: [accuracy, AUC, FPR at 80% TPR, clients' AUC, ms a record]
     attacks: {res-mia}
     variants:

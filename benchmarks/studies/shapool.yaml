@@ -66,13 +66,13 @@ studies:
     variants:
       VGG-16, 4 shadows:
         set: {model: {name: vgg16}, shadows: {central: {count: 4}}}
-        cpu: {model.width: 16}
+        cpu: {model.width: 16, training.learning_rate: 0.01}
         attacks:
           lira-offline/central: {AUC: 0.69, TPR: 0.16, hours: 0.4}
           lira-online/central: {AUC: 0.86, TPR: 0.25, hours: 0.9}
       VGG-16, 1 pool:
         set: {model: {name: vgg16}}
-        cpu: {model.width: 16}
+        cpu: {model.width: 16, training.learning_rate: 0.01}
         full: {shadows.shapool.experts: 3}  # of five stages, which makes about as many pathways
         attacks:
           lira-offline/shapool: {AUC: 0.76, TPR: 0.17, hours: 0.5}
