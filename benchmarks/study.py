@@ -12,6 +12,7 @@ from rich.console import Console
 
 from attacker.audit.config import load_settings, parse_yaml, split_override
 from attacker.audit.results import Estimate, Report
+from attacker.audit.settings import Settings
 from attacker.audit.statistics.means import mean_of_runs
 from attacker.report.canvas import HELD_OUT, MEMBER, reaches
 from attacker.report.notation import decimal, percent, with_interval
@@ -87,25 +88,30 @@ class Row:
         }
 
 
+def variants_of(study: dict[str, Any], size: str, overrides: dict[str, Any]) -> dict[str, Settings]:
+    """By label, without those that this size leaves out."""
+    common = dict(study["sizes"][size])
+    preset = common.pop("preset")
+    return {
+        label: load_settings(preset, common | study.get(size, {}) | own.get("set", {}) | sized | overrides)
+        for label, own in study["variants"].items()
+        if (sized := own.get(size, {})) is not None
+    }
+
+
 def run_study(
     study: dict[str, Any], size: str, overrides: dict[str, Any], seeds: list[int], out: Path
 ) -> list[Row]:
-    common, folders, runs = dict(study["sizes"][size]), {}, {}
-    preset = common.pop("preset")
-    variants = {label: own for label, own in study["variants"].items() if own.get(size, {}) is not None}
+    folders, runs = {}, {}
     for seed in seeds:
-        for label, own in variants.items():
-            changes = common | study.get(size, {}) | own.get("set", {}) | own.get(size, {}) | overrides
-            settings = load_settings(preset, changes | {"seed": seed})
+        for label, settings in variants_of(study, size, overrides | {"seed": seed}).items():
             runs[key(settings)] = settings  # by content, so that studies share their runs
             folders.setdefault(label, []).append(out / key(settings))
     run_sweep(runs, out, TerminalProgress(Console(stderr=True)), lambda line: typer.echo(line, err=True))
     rows = []
-    for label, own in variants.items():
-        reports = [
-            Report.model_validate_json((folder / "report.json").read_bytes()) for folder in folders[label]
-        ]
-        attacks = own.get("attacks") or study["attacks"]
+    for label, own in folders.items():
+        reports = [Report.model_validate_json((folder / "report.json").read_bytes()) for folder in own]
+        attacks = study["variants"][label].get("attacks") or study["attacks"]
         rows += [Row(label, attack, reports, paper or {}) for attack, paper in attacks.items()]
     return rows
 
@@ -167,7 +173,7 @@ def plot(title: str, columns: list[str], rows: list[Row], path: Path) -> None:
 
 
 def main(
-    names: Annotated[list[str], typer.Argument(help=", ".join(STUDIES))],
+    names: Annotated[list[str], typer.Argument()],
     size: Annotated[str, typer.Option(help="cpu, or full for a GPU.")] = "cpu",
     overrides: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE")] = None,
     seed: Annotated[
@@ -189,4 +195,5 @@ def main(
 
 
 if __name__ == "__main__":
+    main.__doc__ = f"The studies are: {', '.join(STUDIES)}."
     typer.run(main)

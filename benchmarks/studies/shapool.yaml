@@ -45,7 +45,7 @@ studies:
         attacks: {lira-offline/shapool, lira-online/shapool, rmia-offline/shapool, rmia-online/shapool}
 
   equal-cost-cifar10:
-    title: The same on CIFAR-10
+    title: One pair of pools against four ordinary shadows, on CIFAR-10
     cpu: {data.source: cifar10}
     full: {data.source: cifar10}
     columns: *columns
@@ -61,7 +61,7 @@ studies:
           lira-online/shapool: {AUC: 0.71, TPR: 0.11, hours: 1.0}
 
   equal-cost-networks:
-    title: The same with the paper's other networks
+    title: One pair of pools against four ordinary shadows, with other networks
     columns: *columns
     variants:
       VGG-16, 4 shadows:
@@ -131,7 +131,7 @@ studies:
         attacks: {lira-online/shapool: {AUC: 0.87, TPR: 0.42}, rmia-online/shapool}
 
   strengths:
-    title: The weights of those terms
+    title: The weights of the pool's loss terms
     columns: *columns
     attacks: &online {lira-online/shapool, rmia-online/shapool}
     variants:
