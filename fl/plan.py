@@ -80,7 +80,6 @@ class Plan:
         )
         unlocated = settings.model_dump(mode="json") | {
             "strategy": source.instance.key if source.instance else _by_content(settings.strategy),
-            "strategy_options": _with_files(settings.model_dump(mode="json")["strategy_options"]),
             "client_mods": [_by_content(mod) for mod in settings.client_mods],
             "client_update": _by_content(settings.client_update or ""),
         }
