@@ -1,4 +1,4 @@
-# The default: offline, on a laptop's CPU, in a few minutes.
+# The default: offline, on a laptop's CPU, in about two minutes.
 
 data:
   source: digits              # scikit-learn's handwritten digits, at their own 8 x 8
