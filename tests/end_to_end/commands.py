@@ -80,8 +80,8 @@ class Command:
         assert self.process.returncode == code, self.output
         assert "refused" not in self.log.read_text()
         assert "Traceback" not in self.output
-        psutil.wait_procs(self.processes(), timeout=20)
-        assert not self.processes()
+        psutil.wait_procs(self.processes(), timeout=120)  # on a busy machine, Ray's are slow to follow
+        assert not [process.cmdline() for process in self.processes()]
         return self
 
 
