@@ -13,7 +13,7 @@ from rich.console import Console
 from attacker.audit.config import load_settings, parse_yaml, split_override
 from attacker.audit.results import Estimate, Report
 from attacker.audit.settings import Settings
-from attacker.audit.statistics.means import mean_of_runs
+from attacker.audit.statistics.means import mean_of_estimates
 from attacker.report.canvas import HELD_OUT, MEMBER, reaches
 from attacker.report.notation import decimal, percent, with_interval
 from attacker.report.progress import TerminalProgress
@@ -46,7 +46,7 @@ class Row:
             {"auc": own.auc, "tpr": own.tpr_at_fpr["0.01"], "fpr": own.fpr_at_tpr["0.8"]}[name]
             for own in results
         ]
-        return mean_of_runs([own.value for own in each if own]) if len(each) > 1 and all(each) else each[0]
+        return mean_of_estimates(each)
 
     def cells(self) -> dict[str, str]:
         """Every column that a study may ask for."""

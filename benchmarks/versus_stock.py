@@ -3,7 +3,7 @@
 import json
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -16,7 +16,7 @@ from attacker.attacks.signals import margins
 from attacker.audit.config import dump_settings, load_settings
 from attacker.audit.results import Estimate
 from attacker.audit.statistics.area import auc_estimate
-from attacker.audit.statistics.means import mean_of_runs, share
+from attacker.audit.statistics.means import mean_of_estimates, share
 from attacker.audit.statistics.roc import roc_curve
 from attacker.audit.target import Target, prepare_target
 from attacker.blackbox import BlackBox
@@ -85,9 +85,6 @@ def run_both(
 
 
 def summary(trials: list[Trial]) -> dict[str, Any]:
-    def mean(estimates: Sequence[Any]) -> Estimate:
-        return mean_of_runs([each.value for each in estimates]) if len(estimates) > 1 else estimates[0]
-
     cells = {
         "a round": f"{np.median([trial.round_seconds for trial in trials]):.2f} s",
         "images/s": round(np.median([trial.images / trial.round_seconds for trial in trials])),
@@ -96,7 +93,7 @@ def summary(trials: list[Trial]) -> dict[str, Any]:
         ],
     }
     if qualities := [trial.quality for trial in trials if trial.quality]:
-        accuracy, area = map(mean, zip(*qualities, strict=True))
+        accuracy, area = map(mean_of_estimates, zip(*qualities, strict=True))
         cells |= {"held-out accuracy": with_interval(accuracy, percent), "AUC of loss": with_interval(area)}
     return cells
 

@@ -1,8 +1,8 @@
 """Runs every attack on the signals. Nothing here sees the answer key."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -76,15 +76,12 @@ class Scorer:
 
     def _rmia(self, table: ShadowTable, online: bool) -> np.ndarray:
         own = self.target.tempered[0], table.signals.tempered, table.member
-        slope = self.settings.rmia.offline_slope
-
-        def log_ratio(target: np.ndarray, shadows: np.ndarray, member: np.ndarray) -> np.ndarray:
-            if online:
-                return rmia.online_log_ratio(target, shadows, member)
-            return rmia.offline_log_ratio(
-                target, shadows, member, rmia.fitted_slope(*own) if slope is None else slope
+        log_ratio: Callable[..., np.ndarray] = rmia.online_log_ratio
+        if not online:
+            slope = self.settings.rmia.offline_slope
+            log_ratio = partial(
+                rmia.offline_log_ratio, slope=rmia.fitted_slope(*own) if slope is None else slope
             )
-
         ratios = log_ratio(*own)
         if (population := self.population) is None:
             return ratios

@@ -9,7 +9,7 @@ import yaml
 from pydantic import ValidationError
 
 from attacker.audit.results import Estimate, Report, Result
-from attacker.audit.statistics.means import mean_of_runs
+from attacker.audit.statistics.means import mean_of_estimates, mean_of_runs
 from attacker.report import listing
 from attacker.report.settings import flattened, shown_value
 from fl.errors import InputError
@@ -145,14 +145,11 @@ def seed_groups(runs: Sequence[Run], quoted: str) -> list[SeedGroup]:
 
 
 def _group(runs: list[Run], differing: list[str], quoted: str) -> SeedGroup:
-    def mean(estimates: list[Estimate | None]) -> Estimate | None:
-        return mean_of_runs([each.value for each in estimates if each]) if all(estimates) else None
-
     own = runs[0].settings
     return SeedGroup(
         runs,
         settings=[f"{key}={shown_value(key, own[key])}" for key in differing if key in own],
-        accuracy=mean([run.accuracy for run in runs]),
+        accuracy=mean_of_estimates([run.accuracy for run in runs]),
         auc=mean_of_runs([run.result.auc.value for run in runs]),
-        tpr=mean([run.result.tpr_at_fpr.get(quoted) for run in runs]),
+        tpr=mean_of_estimates([run.result.tpr_at_fpr.get(quoted) for run in runs]),
     )

@@ -42,3 +42,10 @@ def mean_of_runs(shares: Sequence[float]) -> Estimate:
     value = float(np.mean(shares))
     reach = stdtrit(len(shares) - 1, 1 - ERROR_RATE / 2) * np.std(shares, ddof=1) / np.sqrt(len(shares))
     return estimate(value, value - reach, value + reach)
+
+
+def mean_of_estimates(estimates: Sequence[Estimate | None]) -> Estimate | None:
+    """One per run. A single run keeps its own interval, and one that is missing leaves no mean."""
+    if not all(estimates):
+        return None
+    return mean_of_runs([each.value for each in estimates if each]) if len(estimates) > 1 else estimates[0]
